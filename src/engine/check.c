@@ -1,5 +1,6 @@
 #include "engine/check.h"
 
+#include "engine/conclusive.h"
 #include "engine/diagnose.h"
 #include "engine/failures.h"
 #include "engine/image.h"
@@ -45,46 +46,6 @@ void check_collect(void *source, Variables variables, Facts *facts) {
         collect_toolchain(&collector, &facts->target, &facts->toolchain);
     check->error =
         failures_refusal(collector.arena, collector.tree, check->request->target, check->error);
-}
-
-static bool was_read(const Framework *framework) {
-    bool read = !framework->is_package || framework->has_cuda.state == NO;
-    FOR_EACH (library, framework->libraries)
-        read |= library->own;
-    return read && framework->has_cuda.state != UNKNOWN;
-}
-
-bool is_conclusive(const Facts *facts, bool named_target) {
-    bool understood = !named_target || facts->target.frameworks.count;
-    FOR_EACH (framework, facts->target.frameworks)
-        understood &= was_read(framework);
-    understood &= !facts->target.python.cannot_start;
-    if (facts->target.recipe.kind)
-        understood = facts->target.recipe.understood;
-    /* A driver that was called, and had not started by the end, is not known to work. */
-    understood &= !facts->probe.steps.count || probe_passed(&facts->probe, STEP_DEVICES, -1);
-    bool machine =
-        facts->host.has_nvidia_gpu.state == YES && facts->host.driver.running.state == YES;
-    return understood && (machine || target_is_simulated(&facts->target));
-}
-
-static void state_what_is_unknown(Arena *arena, Facts *facts) {
-    bool all_known =
-        facts->host.gpus.count || facts->host.has_nvidia_gpu.state != YES || facts->host.described;
-    FOR_EACH (gpu, facts->host.gpus)
-        all_known &= gpu->capability != 0;
-    bool stated = facts->host.described || facts->probe.steps.count;
-    FOR_EACH (gap, facts->unchecked)
-        stated |= str_equal(gap->what, "whether the driver answers");
-    if (!stated)
-        gaps_add(arena, &facts->unchecked, "whether the driver answers",
-                 "it was not called; only files were read");
-    if (facts->host.platform.jetson && facts->target.frameworks.count)
-        gaps_add(arena, &facts->unchecked, "the driver's version",
-                 "on a Jetson it comes with JetPack, which the build must match");
-    if (!all_known && facts->target.frameworks.count)
-        gaps_add(arena, &facts->unchecked, "the GPU code",
-                 "the compute capability of a GPU is not known; --gpu names it");
 }
 
 const char *check_recorded(const Check *check, const Snapshot *snapshot, Diagnosis *diagnosis) {

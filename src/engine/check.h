@@ -25,5 +25,3 @@ void check_collect(void *source, Variables variables, Facts *facts);
 void check_probe(Check *check, Facts *facts);
 /* Judges a snapshot into a zeroed diagnosis. Returns NULL, or what is wrong with the request. */
 const char *check_recorded(const Check *check, const Snapshot *snapshot, Diagnosis *diagnosis);
-/* Finding nothing means "ok" only where a GPU and a driver were seen, and the target was read. */
-bool is_conclusive(const Facts *facts, bool named_target);

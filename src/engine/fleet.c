@@ -4,6 +4,7 @@
 #include "base/map.h"
 #include "base/utf8.h"
 #include "engine/check.h"
+#include "engine/conclusive.h"
 #include "engine/diagnose.h"
 #include "engine/fleet_input.h"
 #include "engine/tables.h"
