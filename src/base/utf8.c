@@ -1,7 +1,5 @@
 #include "base/utf8.h"
 
-enum { REPLACEMENT = 0xfffd };
-
 static bool is_scalar(uint32_t value) {
     return value <= 0x10ffff && (value < 0xd800 || value > 0xdfff);
 }
@@ -27,7 +25,7 @@ size_t utf8_decode(const char *text, uint32_t *code_point) {
 
 size_t utf8_encode(uint32_t code_point, char *bytes) {
     static const unsigned char lead[] = {0, 0, 0xc0, 0xe0, 0xf0};
-    uint32_t value = is_scalar(code_point) ? code_point : REPLACEMENT;
+    uint32_t value = is_scalar(code_point) ? code_point : REPLACEMENT_CHARACTER;
     size_t length = 1 + (size_t)(value >= 0x80) + (value >= 0x800) + (value >= 0x10000);
     for (size_t i = length - 1; i > 0; i--, value >>= 6)
         bytes[i] = (char)(0x80 | (value & 0x3f));
@@ -53,7 +51,7 @@ const char *utf8_repair(Arena *arena, const char *text) {
     while (*text) {
         uint32_t code_point = 0;
         size_t length = utf8_decode(text, &code_point);
-        utf8_append(&repaired, length ? code_point : REPLACEMENT);
+        utf8_append(&repaired, length ? code_point : REPLACEMENT_CHARACTER);
         text += length ? length : 1;
     }
     return buffer_text(&repaired);

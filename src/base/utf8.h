@@ -4,7 +4,7 @@
 
 #include <stdint.h>
 
-enum { UTF8_LONGEST = 4 };
+enum { UTF8_LONGEST = 4, REPLACEMENT_CHARACTER = 0xfffd };
 
 /* The length of the well-formed character that `text` starts with, or 0 where there is none. */
 size_t utf8_decode(const char *text, uint32_t *code_point);
