@@ -1,8 +1,25 @@
 #include "facts/fact.h"
 
-void gaps_add(Arena *arena, Gaps *gaps, const char *what, const char *why) {
-    FOR_EACH (gap, *gaps)
-        if (str_equal(gap->what, what) && str_equal(gap->why, why))
+void gaps_put(Arena *arena, Gaps *gaps, Gap gap) {
+    FOR_EACH (other, *gaps)
+        if (str_equal(other->what, gap.what) && str_equal(other->why, gap.why)) {
+            other->decisive = gap.decisive == YES ? YES : other->decisive;
             return;
-    VEC_PUSH(arena, *gaps, (Gap){what, why});
+        }
+    VEC_PUSH(arena, *gaps, gap);
+}
+
+void gaps_add(Arena *arena, Gaps *gaps, const char *what, const char *why) {
+    gaps_put(arena, gaps, (Gap){what, why, YES});
+}
+
+void gaps_add_aside(Arena *arena, Gaps *gaps, const char *what, const char *why) {
+    gaps_put(arena, gaps, (Gap){what, why, NO});
+}
+
+bool gaps_are_decisive(Gaps gaps) {
+    FOR_EACH (gap, gaps)
+        if (gap->decisive == YES)
+            return true;
+    return false;
 }

@@ -25,9 +25,21 @@ static inline Flag flag_of(bool value, const char *source) {
 typedef struct {
     const char *what;
     const char *why;
+    /* Whether it could change the answer, so that finding no fault is not "ok". Unknown only in a
+     * snapshot that does not say, where the facts alone decide. */
+    Truth decisive;
 } Gap;
 
 typedef VEC(Gap) Gaps;
 
-/* Adds a gap unless the same one is there already. */
+/* Each of these adds a gap unless the same one is there already. */
+
+/* One that could change the answer. In doubt, it could. */
 void gaps_add(Arena *arena, Gaps *gaps, const char *what, const char *why);
+/* One that leaves "ok" standing: a further test that was not made, or something beside the
+ * question. */
+void gaps_add_aside(Arena *arena, Gaps *gaps, const char *what, const char *why);
+/* One that exists already, as decisive as it is. */
+void gaps_put(Arena *arena, Gaps *gaps, Gap gap);
+
+bool gaps_are_decisive(Gaps gaps);

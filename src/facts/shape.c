@@ -32,7 +32,8 @@ const Shape version_fact_shape = RECORD_SHAPE(NULL,
 #define RECORD Gap
 static const Shape gap_shape = RECORD_SHAPE(NULL,
     REQUIRED("what", what, text_shape),
-    REQUIRED("why", why, text_shape));
+    REQUIRED("why", why, text_shape),
+    FIELD("decisive", decisive, truth_shape));
 #undef RECORD
 
 const Shape gaps_shape = LIST_SHAPE(gap_shape, MANY_ITEMS);
