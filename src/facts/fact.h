@@ -3,9 +3,8 @@
 #pragma once
 
 #include "base/str.h"
+#include "base/truth.h"
 #include "base/version.h"
-
-typedef enum { UNKNOWN, NO, YES } Truth;
 
 typedef struct {
     Truth state;

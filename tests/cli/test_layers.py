@@ -9,6 +9,7 @@ SOURCE = REPOSITORY / "src"
 # Folders of one layer stand side by side, and do not use each other.
 LAYERS = [
     {"base"},
+    {"packaging"},
     {"os"},
     {"tree"},
     {"knowledge"},
@@ -25,7 +26,7 @@ LAYERS = [
     {"cli"},
 ]
 RANK = {folder: rank for rank, layer in enumerate(LAYERS) for folder in layer}
-PURE = {"knowledge", "facts", "rules", "plan", "report"}
+PURE = {"packaging", "knowledge", "facts", "rules", "plan", "report"}
 READS_FILES = {"os", "tree", "binary", "loader", "recipe", "collect", "probe"}
 
 # Headers through which no system call is declared, and those of C, whose calls are listed below.
