@@ -22,6 +22,9 @@ typedef struct {
 void collect_host(Collector *collector, Host *host);
 /* Only the platform and the variables: for a machine whose GPUs and driver are described. */
 void collect_platform(Collector *collector, Host *host);
+/* Whether a libcuda is the image's forward-compatibility library, which the container toolkit has
+ * mounted among the host's libraries. */
+bool is_mounted_compat(Collector *collector, const Host *host, const char *real_path);
 
 /* Examines `path`, or the active Python where it is NULL. The GPUs of `host` decide how much GPU
  * code must be read. Returns NULL, or why `path` is no target. */

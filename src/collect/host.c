@@ -110,12 +110,15 @@ static void state_gaps(Collector *collector, const Host *host) {
         gaps_add(arena, gaps, "which GPU this is", "no file here names it; say so with --gpu");
     FOR_EACH (gpu, host->gpus)
         if (!gpu->capability)
-            gaps_add(arena, gaps, str_format(arena, "the compute capability of %s", gpu_name(gpu)),
-                     "it is not in whycuda's tables; give it with --gpu sm_NN");
-    if (driver->installed.state != NO && !version_known(driver->version.value))
+            gaps_add_aside(arena, gaps,
+                           str_format(arena, "the compute capability of %s", gpu_name(gpu)),
+                           "it is not in whycuda's tables; give it with --gpu sm_NN");
+    if (host->platform.jetson)
+        gaps_add_aside(arena, gaps, "the driver's version",
+                       "a Jetson's driver is part of JetPack and has no branch");
+    else if (driver->installed.state != NO && !version_known(driver->version.value))
         gaps_add(arena, gaps, "the driver's version",
-                 host->platform.jetson ? "a Jetson's driver is part of JetPack and has no branch"
-                                       : "no file here states it; say so with --driver");
+                 "no file here states it; say so with --driver");
     if (driver->has_library.state == UNKNOWN)
         gaps_add(arena, gaps, "the driver's libcuda", "the system's library folders are absent");
     if (host->platform.jetson)

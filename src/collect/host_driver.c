@@ -180,6 +180,6 @@ void collect_fabric_manager(Collector *collector, Host *host) {
     if (process.state == YES || !host->platform.container)
         host->driver.fabric_manager = process;
     if (host->driver.fabric_manager.state == UNKNOWN)
-        gaps_add(collector->arena, collector->unchecked, "whether Fabric Manager is running",
-                 "the machine's processes cannot be seen from here");
+        gaps_add_aside(collector->arena, collector->unchecked, "whether Fabric Manager is running",
+                       "the machine's processes cannot be seen from here");
 }

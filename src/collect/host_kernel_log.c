@@ -160,10 +160,10 @@ void collect_kernel_log(Collector *collector, Host *host) {
                 : source ? read_tail(collector, source, &log)
                          : ENOENT;
     if (error) {
-        gaps_add(arena, collector->unchecked, "GPU faults in the kernel log",
-                 error == EPERM    ? "reading it needs root"
-                 : error == ENOENT ? "there is no var/log/kern.log or var/log/dmesg"
-                                   : strerror(error));
+        gaps_add_aside(arena, collector->unchecked, "GPU faults in the kernel log",
+                       error == EPERM    ? "reading it needs root"
+                       : error == ENOENT ? "there is no var/log/kern.log or var/log/dmesg"
+                                         : strerror(error));
         return;
     }
     const char *uptime = host_value(collector, "/proc/uptime");

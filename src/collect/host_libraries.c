@@ -32,13 +32,38 @@ static Version release_in_name(const char *path) {
     return version.part[0] >= 100 ? version : (Version){0};
 }
 
-/* The container toolkit mounts an image's compatibility library among the host's. */
-static bool is_mounted_compat(Collector *collector, const Host *host, const Copy *copy) {
-    if (!host->platform.container || !version_known(copy->version) ||
-        !version_below(host->driver.version.value, copy->version))
+/* NVIDIA's own images keep it a folder deeper, in lib.real. */
+static bool image_has_compat(Collector *collector, const char *name) {
+    static const char *const patterns[] = {"/usr/local/cuda*/compat", "/usr/local/cuda*/compat/*"};
+    for (size_t i = 0; i < ARRAY_COUNT(patterns); i++) {
+        StrList folders = tree_glob(collector->tree, patterns[i]);
+        FOR_EACH (folder, folders)
+            if (tree_exists(collector->tree, path_join(collector->arena, *folder, name)))
+                return true;
+    }
+    return false;
+}
+
+/* The fourth field of a mount is where it comes from, and the fifth is where it is. */
+static bool is_mounted_from_compat(Collector *collector, const char *real_path) {
+    Arena *arena = collector->arena;
+    StrList mounts = str_words(arena, tree_text(collector->tree, "/proc/self/mountinfo"), "\n");
+    FOR_EACH (mount, mounts) {
+        StrList fields = str_words(arena, str_contains(*mount, real_path) ? *mount : NULL, " ");
+        if (fields.count > 4 && str_equal(fields.items[4], real_path) &&
+            library_is_in_compat_folder(arena, fields.items[3]))
+            return true;
+    }
+    return false;
+}
+
+bool is_mounted_compat(Collector *collector, const Host *host, const char *real_path) {
+    Version version = release_in_name(real_path);
+    if (!host->platform.container || !str_starts(path_name(real_path), "libcuda.") ||
+        version_compare(version, host->driver.version.value) == 0)
         return false;
-    return tree_exists(collector->tree, path_join(collector->arena, "/usr/local/cuda/compat",
-                                                  path_name(copy->real_path)));
+    return image_has_compat(collector, path_name(real_path)) ||
+           is_mounted_from_compat(collector, real_path);
 }
 
 /* False for a file that is not the driver's. Its bytes are searched only where its name gives no
@@ -71,7 +96,10 @@ static bool examine(Collector *collector, const Host *host, Copy *copy) {
 static void add_copy(Collector *collector, const Host *host, Copies *copies, Copy copy) {
     if (!examine(collector, host, &copy))
         return;
-    if (is_mounted_compat(collector, host, &copy)) {
+    /* An older one that the loader would take fails as any other driver's library does. */
+    bool taken_older =
+        str_ends(copy.path, ".so.1") && version_below(copy.version, host->driver.version.value);
+    if (!taken_older && is_mounted_compat(collector, host, copy.real_path)) {
         copy.path = str_format(collector->arena, "%s/libcuda.so.%s",
                                path_parent(collector->arena, copy.real_path),
                                host->driver.version.value.text);

@@ -84,8 +84,8 @@ static void find_module_files(Collector *collector, Host *host) {
             module->uvm_built = flag_of(files.uvm, files.uvm ? files.uvm : folder);
         module->kernel_headers = flag_of(tree_exists(collector->tree, headers), headers);
     } else if (!running) {
-        gaps_add(arena, collector->unchecked, "whether the module is built for this kernel",
-                 root ? "the kernel's release is unknown" : "there is no /lib/modules");
+        gaps_add_aside(arena, collector->unchecked, "whether the module is built for this kernel",
+                       root ? "the kernel's release is unknown" : "there is no /lib/modules");
     }
     if (root && !running && module->built.state != YES)
         find_other_kernels(collector, host, root);
