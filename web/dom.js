@@ -56,12 +56,11 @@ function fieldOf(form, name) {
 }
 
 /**
- * Several GPUs are separated by commas.
  * @param {HTMLFormElement} form
  * @returns {MachineFields}
  */
 function machineOf(form) {
-    const gpus = fieldOf(form, "gpu").split(/\s*,\s*/).filter(Boolean);
+    const gpus = [fieldOf(form, "gpu")].filter(Boolean);
     return {gpus, driver: fieldOf(form, "driver")};
 }
 

@@ -111,11 +111,11 @@ static bool has_gap(Gaps gaps, const Gap *gap) {
 static void add_gaps_of_sides(Arena *arena, Diff *diff) {
     for (int side = 0; side < 2; side++)
         FOR_EACH (gap, diff->sides[side].facts.unchecked)
-            gaps_add(arena, &diff->comparison.unchecked,
-                     has_gap(diff->sides[!side].facts.unchecked, gap)
-                         ? gap->what
-                         : str_format(arena, "in %c, %s", 'A' + side, gap->what),
-                     gap->why);
+            gaps_put(arena, &diff->comparison.unchecked,
+                     (Gap){has_gap(diff->sides[!side].facts.unchecked, gap)
+                               ? gap->what
+                               : str_format(arena, "in %c, %s", 'A' + side, gap->what),
+                           gap->why, gap->decisive});
 }
 
 const char *engine_diff(Arena *arena, const DiffRequest *request, Diff *diff) {

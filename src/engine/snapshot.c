@@ -59,8 +59,10 @@ void snapshot_facts(const Snapshot *snapshot, Machine machine, Facts *facts) {
     machine.recorded = machine.recorded ? machine.recorded : snapshot;
     *facts = (Facts){.target = snapshot->facts.target, .toolchain = snapshot->facts.toolchain};
     machine_collect(&machine, machine_variables(&machine, snapshot->facts.host.variables), facts);
+    if (facts->target.image.kind == IMAGE_DOCKER)
+        facts->host.variables = snapshot->facts.host.variables;
     FOR_EACH (gap, snapshot->facts.unchecked)
-        gaps_add(arena, &facts->unchecked, gap->what, gap->why);
+        gaps_put(arena, &facts->unchecked, *gap);
     if (!elsewhere) {
         facts->probe = snapshot->facts.probe;
         return;
@@ -101,9 +103,9 @@ static void separate_gaps(const Check *check, Snapshot *snapshot) {
     Gaps all = snapshot->facts.unchecked;
     snapshot->facts.unchecked = (Gaps){0};
     for (size_t i = 0; i < all.count; i++)
-        gaps_add(check->machine.collector.arena,
+        gaps_put(check->machine.collector.arena,
                  i < check->host_gaps ? &snapshot->host_unchecked : &snapshot->facts.unchecked,
-                 all.items[i].what, all.items[i].why);
+                 all.items[i]);
 }
 
 const char *engine_snapshot(Arena *arena, const SnapshotRequest *request, const char **text) {

@@ -53,7 +53,7 @@ static Manifest docker_manifest(Opening *opening, Tree *layout) {
     const json_t *all = load(opening, layout, "manifest.json"), *first = json_array_get(all, 0);
     const json_t *layers = json_object_get(first, "Layers");
     Manifest manifest = {text_of(first, "Config")};
-    opening->pack->has_others = json_array_size(all) > 1;
+    opening->pack->has_others = opening->pack->has_rivals = json_array_size(all) > 1;
     for (size_t i = 0; i < json_array_size(layers); i++)
         VEC_PUSH(opening->scratch, manifest.layers, json_string_value(json_array_get(layers, i)));
     return manifest;
@@ -89,6 +89,8 @@ static void consider_manifest(Choice *choice, const json_t *manifest) {
         return;
     int merit = 1 + 2 * str_equal(system, "linux") + str_equal(architecture, OWN_ARCHITECTURE);
     choice->images++;
+    if (merit >= choice->merit)
+        choice->opening->pack->has_rivals = merit == choice->merit;
     if (merit > choice->merit) {
         choice->chosen = manifest;
         choice->merit = merit;
@@ -141,11 +143,27 @@ static Manifest oci_manifest(Opening *opening, Tree *layout) {
     return manifest;
 }
 
+static void read_command(Arena *arena, const json_t *config, Pack *pack) {
+    static const char *const keys[] = {"Entrypoint", "Cmd"};
+    const char *folder = text_of(config, "WorkingDir"), *user = text_of(config, "User");
+    pack->folder = folder && *folder ? str_copy(arena, folder) : NULL;
+    pack->user = user && *user ? str_copy(arena, user) : NULL;
+    for (size_t key = 0; key < ARRAY_COUNT(keys); key++) {
+        const json_t *words = json_object_get(config, keys[key]);
+        for (size_t i = 0; i < json_array_size(words); i++) {
+            const char *word = json_string_value(json_array_get(words, i));
+            if (word && (*word || pack->command.count))
+                VEC_PUSH(arena, pack->command, str_copy(arena, word));
+        }
+    }
+}
+
 static void read_configuration(Opening *opening, const json_t *json) {
     Arena *arena = opening->unpacking->arena;
     const char *system = text_of(json, "os");
     if (system && !str_equal(system, "linux"))
         unpacking_fail(opening->unpacking, "is an image for %s, which is not supported", system);
+    read_command(arena, json_object_get(json, "config"), opening->pack);
     const json_t *settings = json_object_get(json_object_get(json, "config"), "Env");
     Map named = {0};
     /* Of two settings of one name, the later holds. */

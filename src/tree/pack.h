@@ -28,7 +28,11 @@ typedef struct {
     Tree *tree;
     const char *top;     /* of a package's files in `tree`: its own path. "/" for an image */
     Variables variables; /* of an OCI configuration */
-    bool has_others;     /* it holds further images */
+    StrList command;     /* its Entrypoint, then its Cmd */
+    const char *folder;  /* its WorkingDir, or NULL */
+    const char *user;    /* its User, or NULL */
+    bool has_others;     /* it holds further images ... */
+    bool has_rivals;     /* ... of which one may be meant just as well */
     Unpacking unpacking; /* damage may show, and set its `problem`, at any later read */
 } Pack;
 
