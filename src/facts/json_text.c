@@ -1,5 +1,6 @@
 #include "facts/json_text.h"
 
+#include "base/secrets.h"
 #include "base/utf8.h"
 
 #include <stdlib.h>
@@ -20,12 +21,11 @@ __attribute__((constructor)) static void end_when_jansson_lacks_memory(void) {
 json_t *json_text(const char *text) {
     if (!text)
         return json_null();
+    Arena *scratch = arena_create();
+    text = without_secrets(scratch, text);
     json_t *string = json_string(text);
-    if (!string) {
-        Arena *scratch = arena_create();
-        string = json_string(utf8_repair(scratch, text));
-        arena_destroy(scratch);
-    }
+    string = string ? string : json_string(utf8_repair(scratch, text));
+    arena_destroy(scratch);
     return string;
 }
 

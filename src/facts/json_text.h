@@ -4,7 +4,8 @@
 
 #include <jansson.h>
 
-/* A JSON string for any bytes: those that are not UTF-8 become U+FFFD. NULL becomes null. */
+/* A JSON string for any bytes: those that are not UTF-8 become U+FFFD, and secrets are taken out.
+ * NULL becomes null. */
 json_t *json_text(const char *text);
 
 void json_set_text(json_t *object, const char *key, const char *text);

@@ -1,5 +1,6 @@
 #include "report/printable.h"
 
+#include "base/secrets.h"
 #include "base/utf8.h"
 
 #include <string.h>
@@ -26,7 +27,7 @@ static size_t safe_character(const char *text, uint32_t *code) {
 static const char *escape(Arena *arena, const char *text, bool shell) {
     Buffer escaped = {arena};
     bool quoted = false, after_backslash = false;
-    while (*text) {
+    for (text = without_secrets(arena, text); *text;) {
         uint32_t code;
         size_t length = safe_character(text, &code);
         if (length)

@@ -1,5 +1,6 @@
 /* Names and paths come from other people's files, and a terminal obeys what it is sent. Here
- * control characters, marks that reorder text, and bytes that are not UTF-8 become visible. */
+ * control characters, marks that reorder text, and bytes that are not UTF-8 become visible, and
+ * secrets are taken out. */
 #pragma once
 
 #include "base/str.h"

@@ -1,6 +1,7 @@
 #include "text/document.h"
 
 #include "base/map.h"
+#include "base/secrets.h"
 
 #define PCRE2_CODE_UNIT_WIDTH 8
 #include <inttypes.h>
@@ -121,8 +122,13 @@ const char *document_quote(const Document *document, size_t start, size_t end) {
         to--;
     while (to > from && continues_character(text[to]))
         to--;
-    const char *quote =
-        str_trim(document->arena, str_slice(document->arena, text + from, to - from));
+    /* What names a secret may stand on the line before, where a terminal has wrapped it. */
+    size_t before = first - clamped(first, 0, LONGEST);
+    Arena *scratch = arena_create();
+    const char *around = str_slice(scratch, text + before, last - before);
+    const char *quote = str_trim(
+        document->arena, excerpt_without_secrets(scratch, around, from - before, to - before));
+    arena_destroy(scratch);
     return str_format(document->arena, "%s%s%s", from > first ? "..." : "", quote,
                       to + 1 < last ? "..." : "");
 }

@@ -1,0 +1,349 @@
+#include "base/secrets.h"
+
+#include <string.h>
+#include <strings.h>
+
+#define SPACES " \t\r\n"
+
+/* A stretch of the text. A zeroed one stands for none. */
+typedef struct {
+    const char *start, *end;
+} Stretch;
+
+typedef struct {
+    const char *text, *at;
+    Stretch word;       /* the latest */
+    Stretch earlier[2]; /* the two before it, the nearer first */
+    bool in_url, in_query;
+    bool signs_in; /* a command such as `docker login` has been named */
+} Scan;
+
+static size_t length_of(Stretch stretch) {
+    return (size_t)(stretch.end - stretch.start);
+}
+
+static bool is_capital(char c) {
+    return c >= 'A' && c <= 'Z';
+}
+
+static bool is_word_character(char c) {
+    return is_letter(c) || is_digit(c) || c == '_' || c == '-';
+}
+
+static const char *end_of_word(const char *at) {
+    while (is_word_character(*at))
+        at++;
+    return at;
+}
+
+/* `words` has a space after each. Letter case does not count. */
+static bool is_one_of(Stretch word, const char *words) {
+    for (const char *end; (end = strchr(words, ' ')); words = end + 1)
+        if ((size_t)(end - words) == length_of(word) &&
+            strncasecmp(words, word.start, length_of(word)) == 0)
+            return true;
+    return false;
+}
+
+static bool is_in_capitals(Stretch word) {
+    for (const char *c = word.start; c < word.end; c++)
+        if (is_letter(*c) && !is_capital(*c))
+            return false;
+    return true;
+}
+
+/* The parts of HF_TOKEN, x-api-key and authToken. */
+static Stretch next_part(const char *at, const char *end) {
+    while (at < end && (*at == '_' || *at == '-'))
+        at++;
+    Stretch part = {at, at < end ? at + 1 : at};
+    while (part.end < end && *part.end != '_' && *part.end != '-' &&
+           !(is_capital(*part.end) && !is_capital(part.end[-1])))
+        part.end++;
+    return part;
+}
+
+typedef enum {
+    NAME_PLAIN,
+    NAME_AMBIGUOUS, /* also a word of ordinary sentences: "the next token: CUDA error" */
+    NAME_SECRET,
+} NameKind;
+
+static NameKind kind_of_name(Stretch name) {
+    static const char anywhere[] = "secret password passwd passphrase apikey authtoken accesstoken "
+                                   "pgpassword sshpass rootpw ";
+    static const char last[] = "token credential credentials creds auth authorization cookie ";
+    static const char last_of_several[] = "key pass pwd pw pat signature ";
+    bool variable = is_in_capitals(name);
+    size_t count = 0;
+    Stretch final = {0};
+    for (Stretch part = next_part(name.start, name.end); length_of(part);
+         part = next_part(part.end, name.end), count++) {
+        if (is_one_of(part, anywhere) || (variable && is_one_of(part, "token ")))
+            return NAME_SECRET;
+        final = part;
+    }
+    if (count > 1)
+        return is_one_of(final, last) || is_one_of(final, last_of_several) ? NAME_SECRET
+                                                                           : NAME_PLAIN;
+    if (count && is_one_of(final, "authorization cookie "))
+        return NAME_SECRET;
+    return count && (is_one_of(final, last) || (variable && is_one_of(final, "key pass pat ")))
+               ? NAME_AMBIGUOUS
+               : NAME_PLAIN;
+}
+
+bool is_secret_name(const char *name) {
+    return kind_of_name((Stretch){name, name + strlen(name)}) != NAME_PLAIN;
+}
+
+/* Of a quotation mark, which inside a JSON string has a backslash before it. */
+static size_t quote_length(const char *at) {
+    size_t escapes = strspn(at, "\\");
+    return at[escapes] == '"' || at[escapes] == '\'' ? escapes + 1 : 0;
+}
+
+/* $TOKEN, ${TOKEN} and $(cat file) say where a secret is, and hold none. */
+static bool is_reference(const char *value) {
+    Stretch name = {value + 1, *value ? end_of_word(value + 1) : value};
+    return *value == '$' &&
+           (value[1] == '{' || value[1] == '(' || (is_capital(value[1]) && is_in_capitals(name)));
+}
+
+/* Up to the next space, less the punctuation of what encloses it. */
+static Stretch bare_value(const char *at, const char *ends) {
+    Stretch value = {at, at + strcspn(at, ends)};
+    while (value.end > at && strchr("\"'`\\,;)]}", value.end[-1]))
+        value.end--;
+    return value;
+}
+
+static const char *after_scheme(const char *at) {
+    Stretch word = {at, end_of_word(at)};
+    bool scheme = *word.end == ' ' &&
+                  is_one_of(word, "bearer basic token digest negotiate ntlm apikey api-key key ");
+    return scheme ? word.end + strspn(word.end, " ") : at;
+}
+
+static Stretch value_at(const char *at) {
+    at += *at == 'b' && quote_length(at + 1); /* Python's bytes */
+    size_t opening = quote_length(at);
+    const char *start = after_scheme(at + opening), *end = start;
+    if (is_reference(start))
+        return (Stretch){0};
+    if (!opening)
+        return bare_value(start, SPACES);
+    while (*end && *end != '\n' && strncmp(end, at, opening) != 0)
+        end += opening == 1 && *end == '\\' && end[1] ? 2 : 1;
+    return (Stretch){start, end};
+}
+
+static bool starts_sentence(const char *at) {
+    while (is_letter(*at))
+        at++;
+    at += *at == ':';
+    return *at == ' ' && is_letter(at[1]);
+}
+
+/* A header's value may be several words: a scheme that we do not know, or a list of cookies. */
+static Stretch with_rest_of_header(Stretch name, Stretch value) {
+    bool cookies = length_of(name) >= strlen("cookie") &&
+                   is_one_of((Stretch){name.end - strlen("cookie"), name.end}, "cookie ");
+    while (cookies && str_starts(value.end, "; "))
+        value.end = bare_value(value.end + 2, SPACES).end;
+    return value;
+}
+
+/* NAME=VALUE, NAME: VALUE and "NAME": "VALUE". */
+static Stretch assigned_value(const Scan *scan) {
+    Stretch name = scan->word;
+    const char *sign = name.end + quote_length(name.end);
+    sign += *sign == ']';
+    bool spaced = *sign == ' ';
+    sign += strspn(sign, " ");
+    if ((*sign != '=' && *sign != ':') || sign[1] == *sign)
+        return (Stretch){0};
+    NameKind kind = kind_of_name(name);
+    bool ends_path = name.start > scan->text && name.start[-1] == '/';
+    const char *at = sign + 1 + (*sign == ':' || spaced ? strspn(sign + 1, " ") : 0);
+    if (kind == NAME_PLAIN ||
+        (*sign == ':' && (ends_path || (kind == NAME_AMBIGUOUS && starts_sentence(at)))))
+        return (Stretch){0};
+    Stretch value = value_at(at);
+    return value.start ? with_rest_of_header(name, value) : value;
+}
+
+/* Where the next word of a command starts, in a shell or in a list of strings; else NULL. */
+static const char *next_argument(const char *at) {
+    size_t quote = quote_length(at);
+    at += quote && at[quote] == ',' ? quote + 1 : 0;
+    size_t spaces = strspn(at, " \t");
+    return (spaces || at[-1] == ',') && at[spaces] != '-' ? at + spaces : NULL;
+}
+
+/* --password VALUE, `ENV HF_TOKEN VALUE`, `Bearer VALUE`, `wandb login VALUE`, a line of .netrc. */
+static bool announces_secret(const Scan *scan) {
+    Stretch word = scan->word;
+    if (str_starts(word.start, "--"))
+        return kind_of_name(word) != NAME_PLAIN || is_one_of(word, "--key --pass ");
+    if (is_one_of(word, "-p "))
+        return scan->signs_in;
+    if (is_one_of(word, "password ") && is_one_of(scan->earlier[1], "login "))
+        return true;
+    if (is_one_of(scan->earlier[0], "env set setenv setx ") &&
+        (is_in_capitals(word) || memchr(word.start, '_', length_of(word))))
+        return kind_of_name(word) != NAME_PLAIN;
+    return is_one_of(word, "bearer ") ||
+           (is_one_of(word, "login ") && is_one_of(scan->earlier[0], "wandb "));
+}
+
+static Stretch announced_value(const Scan *scan) {
+    const char *at = next_argument(scan->word.end);
+    if (!at)
+        return (Stretch){0};
+    if (announces_secret(scan))
+        return value_at(at);
+    if (!is_one_of(scan->word, "-u --user --proxy-user "))
+        return (Stretch){0};
+    Stretch account = value_at(at); /* curl's USER:PASSWORD, and not Docker's UID:GID */
+    const char *colon = account.start ? memchr(account.start, ':', length_of(account)) : NULL;
+    return colon && !is_digit(*account.start) ? (Stretch){colon + 1, account.end} : (Stretch){0};
+}
+
+/* What follows the prefix must look random: hf_hub_download is a function. */
+static Stretch issued_token(const Scan *scan) {
+    enum { SHORTEST = 16 };
+    static const char *const prefixes[] = {
+        "hf_",    "ghp_",      "gho_", "ghs_", "ghu_",  "ghr_",  "github_pat_", "glpat-",
+        "sk-",    "AKIA",      "ASIA", "AIza", "xoxb-", "xoxp-", "xoxa-",       "pypi-",
+        "nvapi-", "dckr_pat_", "npm_", "gsk_", "r8_",   "ya29",  "eyJ",         "wandb_v1_"};
+    Stretch word = {scan->word.start + strspn(scan->word.start, "-"), scan->word.end};
+    for (size_t i = 0; length_of(word) >= SHORTEST && i < ARRAY_COUNT(prefixes); i++) {
+        if (!str_starts(word.start, prefixes[i]))
+            continue;
+        size_t run = 0, longest = 0;
+        bool mixed = false;
+        for (const char *c = word.start + strlen(prefixes[i]); c < word.end; c++) {
+            run = *c == '_' || *c == '-' ? 0 : run + 1;
+            longest = run > longest ? run : longest;
+            mixed |= is_capital(*c);
+        }
+        if (longest < (mixed ? SHORTEST / 2 : 2 * SHORTEST))
+            continue;
+        while (*word.end == '.' && str_starts(word.start, "eyJ") && is_word_character(word.end[1]))
+            word.end = end_of_word(word.end + 1); /* the three parts of a JSON Web Token */
+        return word;
+    }
+    return (Stretch){0};
+}
+
+/* All that stands before the host, since a token may be given as the user's name. People leave `@`
+ * and `/` in a password unescaped. */
+static Stretch user_of_url(Scan *scan) {
+    const char *start = scan->word.end;
+    if (!str_starts(start, "://") && !str_starts(start, ":\\/\\/"))
+        return (Stretch){0};
+    start += 1 + strspn(start + 1, "\\/");
+    scan->in_url = true;
+    const char *last = NULL;
+    bool password = false;
+    for (const char *c = start; *c && !strchr(SPACES "\"", *c) && !str_starts(c, "://"); c++) {
+        if (*c == '/' && (!password || (last && memchr(last, '.', (size_t)(c - last)))))
+            break;
+        password |= *c == ':' && !strchr("/", c[1 + strspn(c + 1, "0123456789")]);
+        last = *c == '@' ? c : last;
+    }
+    Stretch user = {start, last};
+    bool is_file = is_one_of(scan->word, "file docker oras library ");
+    return last && !is_file && !is_one_of(user, "git ") ? user : (Stretch){0};
+}
+
+/* USER:PASSWORD@HOST with no scheme, as in a proxy's address. IMAGE:TAG@sha256:... is none. */
+static Stretch password_before_host(const Scan *scan) {
+    const char *start = scan->word.end;
+    if (*start++ != ':')
+        return (Stretch){0};
+    const char *end = start + strcspn(start, SPACES "/:@\"'");
+    bool host = *end == '@' && end[1] && *end_of_word(end + 1) == '.';
+    return host ? (Stretch){start, end} : (Stretch){0};
+}
+
+/* A conda channel's /t/TOKEN/, and the path of a web hook. */
+static Stretch secret_of_path(const Scan *scan) {
+    Stretch word = scan->word;
+    if (!scan->in_url || *word.end != '/')
+        return (Stretch){0};
+    if (str_starts(word.start - 1, "/t/") && *end_of_word(word.end + 1) == '/')
+        return (Stretch){word.end + 1, end_of_word(word.end + 1)};
+    bool hook = is_one_of(word, "webhooks ") ||
+                (is_one_of(word, "services ") && is_one_of(scan->earlier[1], "slack "));
+    return hook ? bare_value(word.end + 1, SPACES) : (Stretch){0};
+}
+
+/* Signed links have too many names for their keys to list, so no value of a query is kept. */
+static Stretch value_of_query(Scan *scan) {
+    const char *at = scan->at, *name_end = at + 1;
+    while (is_word_character(*name_end) || *name_end == '.')
+        name_end++;
+    bool named = name_end > at + 1 && *name_end == '=';
+    if (*at == '?' ? !named && !scan->in_url : !scan->in_query)
+        return (Stretch){0};
+    scan->in_query = true;
+    return bare_value(named ? name_end + 1 : at + 1, SPACES "&#\"'<>");
+}
+
+static Stretch secret_at_word(Scan *scan) {
+    scan->earlier[1] = scan->earlier[0];
+    scan->earlier[0] = scan->word;
+    scan->word = (Stretch){scan->at, end_of_word(scan->at)};
+    scan->at = scan->word.end;
+    scan->signs_in |= is_one_of(scan->word, "login sshpass twine ");
+    Stretch secret = issued_token(scan);
+    secret = length_of(secret) ? secret : user_of_url(scan);
+    secret = length_of(secret) ? secret : assigned_value(scan);
+    secret = length_of(secret) ? secret : announced_value(scan);
+    secret = length_of(secret) ? secret : password_before_host(scan);
+    return length_of(secret) ? secret : secret_of_path(scan);
+}
+
+static Stretch next_secret(Scan *scan) {
+    while (*scan->at) {
+        Stretch secret = {0};
+        if (is_word_character(*scan->at)) {
+            secret = secret_at_word(scan);
+        } else {
+            if (*scan->at == '?' || *scan->at == '&')
+                secret = value_of_query(scan);
+            if (is_space(*scan->at))
+                scan->in_url = scan->in_query = false;
+            scan->at++;
+        }
+        if (length_of(secret)) {
+            scan->at = secret.end;
+            return secret;
+        }
+    }
+    return (Stretch){0};
+}
+
+const char *excerpt_without_secrets(Arena *arena, const char *text, size_t start, size_t end) {
+    Scan scan = {text, text};
+    Buffer kept = {arena};
+    const char *from = text + start, *to = text + end;
+    for (Stretch secret; from < to && (secret = next_secret(&scan)).start && secret.start < to;) {
+        if (secret.end <= from)
+            continue;
+        buffer_add_bytes(&kept, from, secret.start > from ? (size_t)(secret.start - from) : 0);
+        buffer_add(&kept, SECRET_MASK);
+        from = secret.end;
+    }
+    if (!kept.length && !start && !*to)
+        return text;
+    if (from < to)
+        buffer_add_bytes(&kept, from, (size_t)(to - from));
+    return buffer_text(&kept);
+}
+
+const char *without_secrets(Arena *arena, const char *text) {
+    return excerpt_without_secrets(arena, text, 0, strlen(text));
+}
