@@ -43,8 +43,10 @@ const Command check_command = {
                    "interpreter or environment (by default the active one), an executable, a "
                    "shared library, a wheel, a conda package, a container image, "
                    "a Dockerfile, an Apptainer definition, a Compose file "
-                   "or a snapshot. It is read and never run; a child process tries "
-                   "the driver and the CUDA libraries that it would load.",
+                   "or a snapshot (- reads one from standard input). It is read and never run. A "
+                   "child process tries "
+                   "the driver, and for the active environment or with --probe also the CUDA "
+                   "libraries that TARGET would load.",
     .examples = examples,
     .run = run_check,
 };

@@ -1,6 +1,8 @@
 #include "cli/command.h"
 
 #include "base/path.h"
+#include "os/file.h"
+#include "os/output.h"
 #include "os/terminal.h"
 #include "report/printable.h"
 
@@ -37,7 +39,9 @@ ProbeChoice invocation_probe(const Invocation *invocation) {
     const Arguments *arguments = &invocation->arguments;
     bool watched = os_terminal(STREAM_ERROR).present &&
                    !str_equal(variables_get(invocation->variables, "TERM"), "dumb");
-    return (ProbeChoice){arguments_have(arguments, OPTION_NO_PROBE),
+    return (ProbeChoice){arguments_have(arguments, OPTION_NO_PROBE) ? PROBE_NOTHING
+                         : arguments_have(arguments, OPTION_PROBE)  ? PROBE_ANY_TARGET
+                                                                    : PROBE_ACTIVE_TARGET,
                          timeout_milliseconds(arguments_value(arguments, OPTION_TIMEOUT)),
                          watched ? show_progress : NULL};
 }
@@ -82,6 +86,28 @@ ExitStatus invocation_print(const Invocation *invocation, const char *text, Exit
     if (error)
         return invocation_fail(invocation, "cannot write the output: %s", strerror(error));
     return status;
+}
+
+const char *invocation_output_file(const Invocation *invocation) {
+    const char *path = arguments_value(&invocation->arguments, OPTION_OUTPUT);
+    return str_equal(path, "-") ? NULL : path;
+}
+
+static ExitStatus save(const Invocation *invocation, const char *path, const char *text,
+                       ExitStatus status) {
+    if (os_watched_file_was_read())
+        return invocation_fail(invocation,
+                               "%s is one of the inputs, so nothing was written; give -o "
+                               "another file",
+                               path);
+    int error = os_replace_file(invocation->arena, path, text);
+    return error ? invocation_fail(invocation, "cannot write %s: %s", path, strerror(error))
+                 : status;
+}
+
+ExitStatus invocation_deliver(const Invocation *invocation, const char *text, ExitStatus status) {
+    const char *path = invocation_output_file(invocation);
+    return path ? save(invocation, path, text, status) : invocation_print(invocation, text, status);
 }
 
 ExitStatus invocation_report(const Invocation *invocation, Report report) {

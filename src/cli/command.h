@@ -27,7 +27,7 @@ typedef struct {
 enum {
     COMMON_OPTIONS = OPTION_BIT(COLOR) | OPTION_BIT(HELP),
     FORMAT_OPTIONS = OPTION_BIT(JSON) | OPTION_BIT(FORMAT),
-    PROBE_OPTIONS = OPTION_BIT(NO_PROBE) | OPTION_BIT(TIMEOUT),
+    PROBE_OPTIONS = OPTION_BIT(PROBE) | OPTION_BIT(NO_PROBE) | OPTION_BIT(TIMEOUT),
     MACHINE_OPTIONS = OPTION_BIT(GPU) | OPTION_BIT(DRIVER) | OPTION_BIT(ROOT) | OPTION_BIT(HOST) |
                       OPTION_BIT(DATA),
 };
@@ -64,6 +64,10 @@ Page invocation_page(const Invocation *invocation);
 Page invocation_page_for(const Invocation *invocation, Stream stream);
 /* Writes the result to standard output. Returns `status`, unless that fails. */
 ExitStatus invocation_print(const Invocation *invocation, const char *text, ExitStatus status);
+/* The file that -o names; NULL for standard output. */
+const char *invocation_output_file(const Invocation *invocation);
+/* Writes the result there. Returns `status`, unless that fails or would destroy an input. */
+ExitStatus invocation_deliver(const Invocation *invocation, const char *text, ExitStatus status);
 /* Prints the report in the format asked for, and returns the status of its verdict. */
 ExitStatus invocation_report(const Invocation *invocation, Report report);
 /* Says what went wrong on standard error, and returns EXIT_TROUBLE. */

@@ -1,14 +1,12 @@
 #include "cli/command.h"
 #include "os/input.h"
-#include "os/output.h"
 
 #include <stdint.h>
-#include <string.h>
 
 static const char *report_of(const Invocation *invocation, const Fleet *fleet) {
     const Arguments *arguments = &invocation->arguments;
     Page page = invocation_page(invocation);
-    if (arguments_have(arguments, OPTION_OUTPUT))
+    if (invocation_output_file(invocation))
         page = (Page){page.text, .verbose = page.verbose};
     page.home = NULL; /* the paths are other machines' */
     return report_write((Report){REPORT_FLEET, .fleet = fleet},
@@ -33,14 +31,8 @@ static ExitStatus run_fleet(const Invocation *invocation) {
     const char *problem = engine_fleet(invocation->arena, &request, &fleet);
     if (problem)
         return invocation_fail(invocation, "%s", problem);
-    const char *report = report_of(invocation, &fleet);
-    const char *path = arguments_value(arguments, OPTION_OUTPUT);
-    ExitStatus status = exit_status_of(fleet.verdict);
-    if (!path)
-        return invocation_print(invocation, report, status);
-    int error = os_replace_file(invocation->arena, path, report);
-    return error ? invocation_fail(invocation, "cannot write %s: %s", path, strerror(error))
-                 : status;
+    return invocation_deliver(invocation, report_of(invocation, &fleet),
+                              exit_status_of(fleet.verdict));
 }
 
 static const Example examples[] = {

@@ -51,6 +51,8 @@ static const char *usage_problem(Arena *arena, const Command *command, const Arg
     for (OptionId id = 0; id < OPTION_COUNT; id++)
         if (arguments_have(arguments, id) && !command_takes(command, id))
             return str_format(arena, "%s takes no %s", command->name, option_of(id)->name);
+    if (arguments_have(arguments, OPTION_PROBE) && arguments_have(arguments, OPTION_NO_PROBE))
+        return "--probe and --no-probe contradict each other";
     const char *format = arguments_value(arguments, OPTION_FORMAT);
     StrList formats = str_words(arena, command_formats(command), "|");
     if (str_equal(format, "markdown") && !strlist_contains(formats, format))
@@ -105,6 +107,8 @@ static ExitStatus dispatch(Invocation *invocation, StrList words) {
     problem = usage_problem(arena, command, arguments);
     if (problem)
         return invocation_fail(invocation, "%s (see 'whycuda %s --help')", problem, command->name);
+    if (invocation_output_file(invocation))
+        os_watch_file(invocation_output_file(invocation));
     return command->run(invocation);
 }
 

@@ -42,7 +42,7 @@ const Command mcp_command = {
     .operands = "",
     .options = OPTION_BIT(ROOT) | OPTION_BIT(DATA) | PROBE_OPTIONS,
     .summary = "The same answers for coding assistants.",
-    .description = "Offers check, explain, plan and inspect as read-only tools, by the Model "
+    .description = "Offers check, explain, plan and inspect as tools, by the Model "
                    "Context Protocol over standard input and output, until the input ends. The "
                    "options hold for every call.",
     .examples = examples,

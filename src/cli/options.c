@@ -10,11 +10,12 @@ static const Option options[OPTION_COUNT] = {
                        "judge for a working driver of this version (580, 535.104.05)"},
     [OPTION_ROOT] = {"--root", NULL, "DIR", "read another machine's files from this folder"},
     [OPTION_HOST] = {"--host", NULL, "SNAPSHOT",
-                     "judge for the machine that this snapshot records"},
+                     "judge for the machine that this snapshot records; - is standard input"},
     [OPTION_NAME] = {"--name", NULL, "NAME", "label the node with this name"},
     [OPTION_NODES] = {"--nodes", NULL, "LIST",
                       "the nodes to expect (gpu[01-16],dev); those without a snapshot are listed"},
-    [OPTION_OUTPUT] = {"--output", "-o", "FILE", "write to this file, whole or not at all"},
+    [OPTION_OUTPUT] = {"--output", "-o", "FILE",
+                       "write to this file, whole or not at all; - is standard output"},
     [OPTION_NO_REDACT] = {"--no-redact", NULL, NULL, "keep user names, host names and UUIDs"},
     [OPTION_HERE] = {"--here", NULL, NULL,
                      "the text is from this machine, so examine the machine too"},
@@ -25,6 +26,8 @@ static const Option options[OPTION_COUNT] = {
                           "CUDA code is to be compiled, so the toolkit must fit too"},
     [OPTION_THOROUGH] = {"--thorough", NULL, NULL,
                          "read all GPU code, not only as much as the answer needs"},
+    [OPTION_PROBE] = {"--probe", NULL, NULL,
+                      "also load the libraries of a target that is not the active environment"},
     [OPTION_NO_PROBE] = {"--no-probe", NULL, NULL, "only read files, and never call the driver"},
     [OPTION_TIMEOUT] = {"--timeout", NULL, "SECONDS", "how long the driver may take (default: 20)"},
     [OPTION_REQUIREMENT] = {"--requirement", "-r", "FILE",
@@ -120,6 +123,11 @@ static const char *check_value(Arena *arena, const Option *option, const char *v
     return NULL;
 }
 
+/* A dash alone stands for standard input or output. */
+static bool is_option(const char *word) {
+    return word[0] == '-' && word[1];
+}
+
 /* Moves `position` on where the next word is the option's value. */
 static const char *parse_option(Arena *arena, StrList words, size_t *position,
                                 Arguments *arguments) {
@@ -129,7 +137,7 @@ static const char *parse_option(Arena *arena, StrList words, size_t *position,
     if (id == OPTION_COUNT)
         return unknown_option(arena, name);
     if (options[id].value && !value && *position + 1 < words.count &&
-        !str_starts(words.items[*position + 1], "-"))
+        !is_option(words.items[*position + 1]))
         value = words.items[++*position];
     const char *problem = check_value(arena, &options[id], value);
     if (problem)
@@ -146,7 +154,7 @@ const char *arguments_parse(Arena *arena, StrList words, Arguments *arguments) {
     bool only_operands = false;
     for (size_t i = 0; i < words.count; i++) {
         const char *word = words.items[i], *problem = NULL;
-        if (only_operands || word[0] != '-' || !word[1]) {
+        if (only_operands || !is_option(word)) {
             VEC_PUSH(arena, arguments->operands, word);
             /* What follows the name of a command to run is that command's, `--` or not. */
             only_operands |=

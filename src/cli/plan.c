@@ -8,7 +8,7 @@ static ExitStatus run_plan(const Invocation *invocation) {
         .files = arguments->values[OPTION_REQUIREMENT],
         .snapshots = arguments->values[OPTION_HOST],
         .machine = invocation_machine(invocation),
-        .probe = invocation_probe(invocation),
+        .probe = probe_reaching(invocation_probe(invocation), PROBE_DRIVER),
         .python = arguments_value(arguments, OPTION_PYTHON_VERSION),
         .os = arguments_value(arguments, OPTION_OS),
         .cpu = arguments_value(arguments, OPTION_CPU),
@@ -38,7 +38,7 @@ const Command plan_command = {
     .most_operands = SIZE_MAX,
     .options = MACHINE_OPTIONS | FORMAT_OPTIONS | OPTION_BIT(REQUIREMENT) |
                OPTION_BIT(PYTHON_VERSION) | OPTION_BIT(OS) | OPTION_BIT(CPU) |
-               OPTION_BIT(INSTALLER) | OPTION_BIT(MATRIX) | PROBE_OPTIONS,
+               OPTION_BIT(INSTALLER) | OPTION_BIT(MATRIX) | (PROBE_OPTIONS & ~OPTION_BIT(PROBE)),
     .formats = "text|json|html|all",
     .fails_when = "there is no plan",
     .summary = "What do I install for this GPU, driver and Python?",

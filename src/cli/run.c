@@ -50,7 +50,8 @@ static void say_diagnosis(const Invocation *invocation, const RunResult *result)
 static ExitStatus run_and_diagnose(const Invocation *invocation) {
     RunRequest request = {
         .command = invocation->arguments.operands,
-        .check = {.machine = invocation_machine(invocation), .probe = invocation_probe(invocation)},
+        .check = {.machine = invocation_machine(invocation),
+                  .probe = probe_reaching(invocation_probe(invocation), PROBE_ANY_TARGET)},
         .on_jit = say_jit,
         .listener = invocation};
     RunResult result;

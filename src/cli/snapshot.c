@@ -1,8 +1,5 @@
 #include "cli/command.h"
 #include "cli/progress.h"
-#include "os/output.h"
-
-#include <string.h>
 
 static ExitStatus run_snapshot(const Invocation *invocation) {
     const Arguments *arguments = &invocation->arguments;
@@ -16,15 +13,11 @@ static ExitStatus run_snapshot(const Invocation *invocation) {
         .name = arguments_value(arguments, OPTION_NAME),
         .redact = !arguments_have(arguments, OPTION_NO_REDACT),
     };
-    const char *text = NULL, *path = arguments_value(arguments, OPTION_OUTPUT);
+    const char *text = NULL;
     const char *problem = engine_snapshot(invocation->arena, &request, &text);
     if (problem)
         return invocation_fail(invocation, "%s", problem);
-    if (!path)
-        return invocation_print(invocation, text, EXIT_CLEAN);
-    int error = os_replace_file(invocation->arena, path, text);
-    return error ? invocation_fail(invocation, "cannot write %s: %s", path, strerror(error))
-                 : EXIT_CLEAN;
+    return invocation_deliver(invocation, text, EXIT_CLEAN);
 }
 
 static const Example examples[] = {

@@ -37,9 +37,17 @@ typedef struct {
     const char *data; /* a folder of newer tables, by which GPUs and all else are known */
 } MachineChoice;
 
+/* What the probe may load. Loading a library runs its code. */
+typedef enum {
+    PROBE_ACTIVE_TARGET, /* the active environment; for any other target, the system's driver */
+    PROBE_ANY_TARGET,
+    PROBE_DRIVER, /* the system's driver alone */
+    PROBE_NOTHING,
+} ProbeReach;
+
 /* Zeroed, it has the driver called for up to 20 s. Only this machine's ever is. */
 typedef struct {
-    bool off;
+    ProbeReach reach;
     unsigned timeout_ms;
     ProbeProgress progress; /* may be NULL */
 } ProbeChoice;
@@ -71,6 +79,12 @@ typedef struct {
     const char *name; /* of the node; may be NULL */
     bool redact;
 } SnapshotRequest;
+
+/* With that reach, unless the probe is off. */
+static inline ProbeChoice probe_reaching(ProbeChoice choice, ProbeReach reach) {
+    choice.reach = choice.reach == PROBE_NOTHING ? PROBE_NOTHING : reach;
+    return choice;
+}
 
 /* Each returns NULL, or why the request cannot be answered. Results live in the arena. */
 const char *engine_check(Arena *arena, const CheckRequest *request, Diagnosis *diagnosis);

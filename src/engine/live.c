@@ -1,6 +1,8 @@
 /* Asking the driver itself: a run of the probe for each framework, then the retries. */
+#include "base/path.h"
 #include "binary/summary.h"
 #include "engine/check.h"
+#include "engine/trust.h"
 #include "facts/visibility.h"
 #include "probe/learn.h"
 #include "rules/stack.h"
@@ -11,8 +13,25 @@ typedef struct {
     Arena *arena;
     Check *check;
     Facts *facts;
+    bool trusted; /* the target's own libraries may be loaded */
     Prober prober;
 } Live;
+
+static Errands errands_for(const Live *live, const Facts *facts) {
+    if (live->trusted)
+        return errands_of(live->arena, &facts->target);
+    Target *system = ARENA_NEW(live->arena, Target);
+    *system = system_driver_of(live->check->machine.collector, facts);
+    return errands_of(live->arena, system);
+}
+
+static const char *attempt(Live *live, const Errand *errand, bool whole, Variables variables,
+                           Probe *result) {
+    if (!live->trusted)
+        variables =
+            variables_outside(&live->check->machine.collector, &live->facts->target, variables);
+    return prober_attempt(&live->prober, errand, whole, variables, result);
+}
 
 /* Returns whether the step of `fault` passes, and none fails, with that change. */
 static bool retry(Live *live, const Errand *errand, const ProbeStep *fault, const char *variable,
@@ -20,7 +39,7 @@ static bool retry(Live *live, const Errand *errand, const ProbeStep *fault, cons
     Variables changed = variables_with(live->arena, live->facts->host.variables, variable, value);
     Probe result;
     if (!prober_has_time(&live->prober) ||
-        prober_attempt(&live->prober, errand, fault->kind >= STEP_FATBIN, changed, &result))
+        attempt(live, errand, fault->kind >= STEP_FATBIN, changed, &result))
         return false;
     bool worked = probe_passed(&result, fault->kind, -1) &&
                   probe_passed(&result, STEP_DEVICES, -1) && !probe_fault(&result);
@@ -49,7 +68,7 @@ static bool retry_without_entries(Live *live, Errand errand, const ProbeStep *fa
         variables = variables_with(live->arena, variables, library_path, path);
         Check again = *live->check;
         check_collect(&again, variables, changed);
-        Errands errands = errands_of(live->arena, &changed->target);
+        Errands errands = errands_for(live, changed);
         const Errand *same = NULL;
         FOR_EACH (other, errands)
             if (!other->framework || str_equal(other->framework->name, fault->framework))
@@ -146,12 +165,11 @@ static void merge(Arena *arena, Probe *all, const Probe *result) {
 static void run_errand(Live *live, const Errand *errand) {
     Facts *facts = live->facts;
     Probe result;
-    const char *problem =
-        prober_has_time(&live->prober)
-            ? prober_attempt(&live->prober, errand, true, facts->host.variables, &result)
-            : "time ran out; --timeout allows more";
+    const char *problem = prober_has_time(&live->prober)
+                              ? attempt(live, errand, true, facts->host.variables, &result)
+                              : "time ran out; --timeout allows more";
     if (problem) {
-        gaps_add(
+        gaps_add_aside(
             live->arena, &facts->unchecked,
             facts->probe.steps.count && errand->framework
                 ? str_format(live->arena, "whether %s's libraries run", errand->framework->name)
@@ -179,8 +197,19 @@ static void read_on(Live *live, Library *library) {
     library->code.hidden &= library->coverage == COVER_ANY;
 }
 
+/* A client of MPS waits in the driver for as long as another user's server has work. */
+static const char *mps_socket(const Live *live) {
+    const char *folder = variables_get(live->facts->host.variables, "CUDA_MPS_PIPE_DIRECTORY");
+    const char *path =
+        path_join(live->arena, folder && *folder ? folder : "/tmp/nvidia-mps", "control");
+    return tree_exists(live->check->machine.collector.tree, path) ? path : NULL;
+}
+
 static void learn(Live *live) {
     Facts *facts = live->facts;
+    const ProbeStep *fault = probe_fault(&facts->probe);
+    if (fault && fault->outcome == OUTCOME_HUNG)
+        facts->probe.mps_socket = mps_socket(live);
     live->check->probe = facts->probe;
     /* The gaps that the driver's answers close are all the machine's. */
     size_t gaps = facts->unchecked.count;
@@ -198,20 +227,43 @@ static void learn(Live *live) {
     }
 }
 
+static void state_unloaded(const Live *live, Errands wanted, Errands allowed) {
+    Tree *tree = live->check->machine.collector.tree;
+    const char *systems =
+        allowed.count ? tree_real_path(tree, allowed.items[0].driver->path) : NULL;
+    FOR_EACH (errand, wanted) {
+        bool own_driver = !str_equal(errand->driver->real_path, systems);
+        if (!own_driver && !errand->runtime && !errand->cublas && !errand->cudnn && !errand->code)
+            continue;
+        gaps_add_aside(
+            live->arena, &live->facts->unchecked,
+            own_driver
+                ? str_format(live->arena, "whether %s works", errand->driver->path)
+                : str_format(live->arena, "whether %s's libraries run", errand->framework->name),
+            "loading a library runs its code, and this is not the active environment; add "
+            "--probe if you trust it");
+    }
+}
+
 void check_probe(Check *check, Facts *facts) {
     enum { USUAL_TIMEOUT_MS = 20000 };
     const ProbeChoice *choice = &check->request->probe;
-    Arena *arena = check->machine.collector.arena;
-    if (choice->off || facts->host.described || check->request->machine.root ||
+    Collector *collector = &check->machine.collector;
+    if (choice->reach == PROBE_NOTHING || facts->host.described || check->request->machine.root ||
         check->machine.recorded || facts->target.image.kind) /* nothing in an image is ever run */
         return;
-    Errands errands = errands_of(arena, &facts->target);
-    if (!errands.count)
+    Errands wanted = errands_of(collector->arena, &facts->target);
+    if (!wanted.count && choice->reach != PROBE_DRIVER)
         return;
-    Live live = {arena, check, facts,
-                 prober_start(arena, check->machine.collector.tree,
-                              choice->timeout_ms ? choice->timeout_ms : USUAL_TIMEOUT_MS,
-                              choice->progress)};
+    Live live = {
+        collector->arena, check, facts,
+        choice->reach == PROBE_ANY_TARGET || (choice->reach == PROBE_ACTIVE_TARGET &&
+                                              is_active_environment(*collector, &facts->target)),
+        prober_start(collector->arena, collector->tree,
+                     choice->timeout_ms ? choice->timeout_ms : USUAL_TIMEOUT_MS, choice->progress)};
+    Errands errands = errands_for(&live, facts);
+    if (!live.trusted && choice->reach != PROBE_DRIVER)
+        state_unloaded(&live, wanted, errands);
     FOR_EACH (errand, errands) {
         bool same_driver = facts->probe.steps.count &&
                            str_equal(errand->driver->path, facts->probe.steps.items[0].library);

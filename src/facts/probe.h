@@ -81,6 +81,7 @@ typedef struct {
     Version cuda;        /* the newest that the loaded libcuda runs */
     Version release;     /* of the driver, by NVML */
     VEC(ProbeRetry) retries;
+    const char *mps_socket; /* of an MPS control daemon; looked for only after a hang */
 } Probe;
 
 /* As the probe program and JSON write them. */

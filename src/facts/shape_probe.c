@@ -116,6 +116,7 @@ const Shape probe_shape = RECORD_SHAPE(probe_lacks,
     FIELD("gpus", gpus, probed_gpus_shape),
     FIELD("cuda", cuda, version_shape),
     FIELD("release", release, version_shape),
-    FIELD("retries", retries, retries_shape));
+    FIELD("retries", retries, retries_shape),
+    FIELD("mps_socket", mps_socket, text_shape));
 #undef RECORD
 /* clang-format on */

@@ -112,7 +112,9 @@ static json_t *list_tools(const Request *request) {
     json_t *cursor = json_object_get(request->params, "cursor");
     if (cursor && !json_is_null(cursor))
         return failure(request, INVALID_PARAMS, "the tools fit one page, so no cursor is valid");
-    return lasting_success(request, value_pack("{so}", "tools", tools_describe(request->arena)));
+    return lasting_success(
+        request,
+        value_pack("{so}", "tools", tools_describe(request->arena, &request->server->settings)));
 }
 
 static json_t *call_tool(const Request *request) {

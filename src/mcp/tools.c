@@ -23,6 +23,10 @@ static const Parameter hosts = {
     .is_list = true};
 static const Parameter no_probe = {"no_probe", VALUE_FLAG,
                                    "Only read files, and never call the driver."};
+static const Parameter probe = {
+    "probe", VALUE_FLAG,
+    "Also load the libraries of a target that is not the active environment. That runs their "
+    "code, so ask only for a target that the user trusts."};
 static const Parameter verbose = {"verbose", VALUE_FLAG, "Leave nothing out of the text report."};
 static const Parameter target = {
     "target", VALUE_PATH,
@@ -78,9 +82,11 @@ static MachineChoice machine_of(const Call *call) {
 }
 
 static ProbeChoice probe_of(const Call *call) {
-    ProbeChoice probe = call->settings->probe;
-    probe.off |= argument_flag(call->arguments, &no_probe);
-    return probe;
+    ProbeChoice choice = call->settings->probe;
+    if (argument_flag(call->arguments, &no_probe))
+        return probe_reaching(choice, PROBE_NOTHING);
+    return argument_flag(call->arguments, &probe) ? probe_reaching(choice, PROBE_ANY_TARGET)
+                                                  : choice;
 }
 
 static CheckRequest check_request_of(const Call *call) {
@@ -152,7 +158,7 @@ static const char *call_plan(Call *call) {
     PlanRequest request = {.requirements = argument_words(call->arena, call->arguments, &packages),
                            .snapshots = argument_words(call->arena, call->arguments, &hosts),
                            .machine = machine_of(call),
-                           .probe = probe_of(call),
+                           .probe = probe_reaching(probe_of(call), PROBE_DRIVER),
                            .python = argument_word(call->arguments, &python_version),
                            .os = argument_word(call->arguments, &os),
                            .cpu = argument_word(call->arguments, &cpu),
@@ -190,16 +196,18 @@ static const Tool tools[] = {
      "Check CUDA",
      "Says whether a Python environment, program or container image can use the GPU, and if not, "
      "why, with evidence and a fix. It reads the libraries that would be loaded, and starts "
-     "neither Python nor the program; a child process tries the driver and those CUDA libraries.",
+     "neither Python nor the program; a child process tries the driver, and those CUDA libraries "
+     "where they are the active "
+     "environment's or probe is true.",
      call_check,
-     {&target, &gpu, &driver, &host, &python, &compiling, &thorough, &no_probe, &verbose}},
+     {&target, &gpu, &driver, &host, &python, &compiling, &thorough, &probe, &no_probe, &verbose}},
     {"explain",
      "Explain a CUDA error",
      "Finds the root cause of the CUDA failure that a traceback, log or bug report shows, with "
      "evidence and a fix. Add the output of nvidia-smi or pip list where there is any. Nothing on "
      "this machine is examined unless here is true.",
      call_explain,
-     {&text, &file, &here, &target, &gpu, &driver, &host, &no_probe, &verbose}},
+     {&text, &file, &here, &target, &gpu, &driver, &host, &probe, &no_probe, &verbose}},
     {"plan",
      "Plan a GPU install",
      "Gives the commands that install the newest builds that run on a GPU, driver and Python, and "
@@ -226,12 +234,20 @@ static json_t *output_schema(void) {
                       "verdict", "findings", "unchecked");
 }
 
-json_t *tools_describe(Arena *arena) {
+/* A library that is loaded can do anything. */
+static bool may_load_target(const Tool *tool, const ToolSettings *settings) {
+    bool takes_probe = false;
+    for (const Parameter *const *parameter = tool->parameters; *parameter; parameter++)
+        takes_probe |= *parameter == &probe;
+    return takes_probe && settings->probe.reach != PROBE_NOTHING && !settings->root;
+}
+
+json_t *tools_describe(Arena *arena, const ToolSettings *settings) {
     json_t *list = value_pack("[]");
     for (const Tool *tool = tools; tool < tools + ARRAY_COUNT(tools); tool++) {
-        json_t *annotations =
-            value_pack("{ss sb sb sb sb}", "title", tool->title, "readOnlyHint", true,
-                       "destructiveHint", false, "idempotentHint", true, "openWorldHint", false);
+        json_t *annotations = value_pack("{ss sb sb sb sb}", "title", tool->title, "readOnlyHint",
+                                         !may_load_target(tool, settings), "destructiveHint", false,
+                                         "idempotentHint", true, "openWorldHint", false);
         json_array_append_new(
             list, value_pack("{ss ss ss so so so}", "name", tool->name, "title", tool->title,
                              "description", tool->description, "inputSchema",

@@ -15,6 +15,6 @@ typedef struct {
 } ToolSettings;
 
 /* The `tools` of a reply to tools/list. */
-json_t *tools_describe(Arena *arena);
+json_t *tools_describe(Arena *arena, const ToolSettings *settings);
 /* The result of tools/call, or NULL where no tool has that name. `arguments` may be NULL. */
 json_t *tools_call(const ToolSettings *settings, const char *name, json_t *arguments);

@@ -21,6 +21,24 @@ void os_forget_failure(void) {
     first_failure.error = 0;
 }
 
+static FileInfo watched;
+static bool watching, watched_was_read;
+
+void os_watch_file(const char *path) {
+    watching = os_stat(path, true, &watched) == 0 && watched.type == FILE_REGULAR;
+    watched_was_read = false;
+}
+
+bool os_watched_file_was_read(void) {
+    return watched_was_read;
+}
+
+void os_note_reading(int descriptor) {
+    struct stat status;
+    watched_was_read |= watching && fstat(descriptor, &status) == 0 &&
+                        status.st_dev == watched.device && status.st_ino == watched.inode;
+}
+
 static int failed(const char *path, int error) {
     static const int telling_nothing[] = {EIO,       ENOMEM,   EMFILE,    ENFILE,  ESTALE,
                                           ETIMEDOUT, ENOTCONN, EHOSTDOWN, EUCLEAN, EBADMSG};
@@ -120,7 +138,10 @@ int os_open(const char *path, int *descriptor, FileInfo *info) {
     if (info->type != FILE_REGULAR)
         return info->type == FILE_DIRECTORY ? EISDIR : EINVAL;
     *descriptor = open(path, O_RDONLY | O_CLOEXEC | O_NONBLOCK | O_NOCTTY);
-    return *descriptor < 0 ? failed(path, errno) : 0;
+    if (*descriptor < 0)
+        return failed(path, errno);
+    os_note_reading(*descriptor);
+    return 0;
 }
 
 int os_read_at(int descriptor, uint64_t offset, void *data, size_t size, size_t *got) {

@@ -25,6 +25,13 @@ typedef struct {
 const ReadFailure *os_failure(void);
 void os_forget_failure(void);
 
+/* Watches one regular file, under whatever name it is opened, so that a command can refuse to write
+ * over its own input. */
+void os_watch_file(const char *path);
+bool os_watched_file_was_read(void);
+/* For what opens a file other than through os_open(). */
+void os_note_reading(int descriptor);
+
 int os_stat(const char *path, bool follow_link, FileInfo *info);
 int os_read_link(Arena *arena, const char *path, const char **target);
 int os_real_path(Arena *arena, const char *path, const char **real);

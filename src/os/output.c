@@ -34,11 +34,35 @@ static mode_t mode_of_new_file(void) {
     return 0666 & ~mask;
 }
 
+/* The entry of /proc/PID/fd that `path` leads through, or NULL. */
+static const char *descriptor_entry(Arena *arena, const char *path) {
+    enum { MOST_LINKS = 40 };
+    const char *folder, *target;
+    for (int i = 0; i < MOST_LINKS; i++) {
+        const char *parent = str_contains(path, "/") ? path_parent(arena, path) : ".";
+        if (os_real_path(arena, parent, &folder) != 0 || os_read_link(arena, path, &target) != 0)
+            break;
+        if (str_matches(folder, "/proc/*/fd"))
+            return path_join(arena, folder, path_name(path));
+        path = path_join(arena, folder, target);
+    }
+    return NULL;
+}
+
+/* A copy of our own descriptor shares its position with whoever writes there next. */
+static int open_in_place(Arena *arena, const char *path, const char *entry) {
+    const char *self;
+    if (entry && os_real_path(arena, "/proc/self", &self) == 0 && path_within(entry, self))
+        return fcntl((int)strtol(path_name(entry), NULL, 10), F_DUPFD_CLOEXEC, 0);
+    return open(path, O_WRONLY | O_APPEND | O_CLOEXEC | O_NOCTTY);
+}
+
 int os_replace_file(Arena *arena, const char *path, const char *text) {
     FileInfo info;
     bool exists = os_stat(path, true, &info) == 0;
-    if (exists && info.type != FILE_REGULAR) {
-        int descriptor = open(path, O_WRONLY | O_CLOEXEC | O_NOCTTY);
+    const char *entry = exists ? descriptor_entry(arena, path) : NULL;
+    if (entry || (exists && info.type != FILE_REGULAR)) {
+        int descriptor = open_in_place(arena, path, entry);
         return descriptor < 0 ? errno : write_and_close(descriptor, text, false);
     }
     int error = exists ? os_real_path(arena, path, &path) : 0;

@@ -98,6 +98,8 @@ bool probe_correct_host(Arena *arena, Knowledge *knowledge, const Probe *probe, 
     FOR_EACH (gpu, host->gpus)
         all_known &= gpu->capability != 0;
     drop_gaps(&facts->unchecked, "which GPU this is");
+    drop_gaps(&facts->unchecked, "the driver's libcuda");
+    drop_gaps(&facts->unchecked, "the device nodes");
     if (all_known)
         drop_gaps(&facts->unchecked, "the compute capability of");
     return news;
@@ -130,6 +132,6 @@ void probe_state_gaps(Arena *arena, Facts *facts) {
             buffer_format(&what, " on GPU %d", step->gpu);
         if (ended_it)
             buffer_add(&what, ", and the probe's later steps");
-        gaps_add(arena, &facts->unchecked, buffer_text(&what), why_untried(arena, step));
+        gaps_add_aside(arena, &facts->unchecked, buffer_text(&what), why_untried(arena, step));
     }
 }

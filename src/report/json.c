@@ -100,6 +100,7 @@ static void fill_judgement(Arena *arena, json_t *object, Verdict verdict, Findin
         json_t *entry = append(unchecked, json_object());
         json_set_text(entry, "what", gap->what);
         json_set_text(entry, "why", gap->why);
+        json_object_set_new(entry, "decisive", json_boolean(gap->decisive == YES));
     }
 }
 

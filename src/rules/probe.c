@@ -63,9 +63,31 @@ static bool may_be_waking(const Facts *facts, const ProbeStep *step) {
     return step->kind == STEP_INIT && gpus > 1 && step->milliseconds < gpus * MS_PER_GPU;
 }
 
+/* MPS serves one user at a time, and holds the others' first calls until its clients are done
+ * (nvidia-cuda-mps-control(1)). The job's own user may be the one that it serves. */
+static Finding *report_mps_wait(Judge *judge, const ProbeStep *step) {
+    Finding *finding = finding_add(
+        judge, CAUSE_GPU_BUSY, SEVERITY_WARNING, LIKELY, "MPS",
+        "CUDA waits for MPS, which takes a new user only when another user's programs have ended");
+    finding_evidence(judge, finding, "MPS", judge->facts->probe.mps_socket,
+                     "a control daemon has its socket here, so %s goes through it", call_of(step));
+    finding->confirm = "ps -eo user,pid,args | grep '[n]vidia-cuda-mps'";
+    finding_advice(judge, finding, 0,
+                   "Wait for those programs, or run as the user whose nvidia-cuda-mps-server it is",
+                   NULL);
+    finding_advice(judge, finding, STOPGAP,
+                   "Go round MPS, which works unless the GPU is in exclusive mode",
+                   "export CUDA_MPS_PIPE_DIRECTORY=/nonexistent");
+    return finding;
+}
+
 /* CUDA does without NVML, which also waits for GPUs that the program would not use. */
 static Finding *report_hang(Judge *judge, const ProbeStep *step) {
     enum { LONG_MS = 10000 };
+    bool connects =
+        step->kind == STEP_INIT || step->kind == STEP_DEVICES || step->kind == STEP_CONTEXT;
+    if (connects && judge->facts->probe.mps_socket)
+        return report_mps_wait(judge, step);
     bool stops_cuda =
         step->kind < STEP_FATBIN && step->kind != STEP_NVML && !may_be_waking(judge->facts, step);
     Finding *finding =

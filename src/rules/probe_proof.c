@@ -55,6 +55,19 @@ static bool all_have_room(const Probe *probe) {
     return all;
 }
 
+/* A target that is not trusted has only the system's libcuda tried, which may not be its own. */
+static bool tried_every_libcuda(const Facts *facts) {
+    FOR_EACH (framework, facts->target.frameworks) {
+        const Library *driver = framework_library(framework, "cuda-driver");
+        bool tried = !driver || !driver->path;
+        FOR_EACH (step, facts->probe.steps)
+            tried = tried || str_equal(step->library, driver->path);
+        if (!tried)
+            return false;
+    }
+    return true;
+}
+
 bool probe_refutes(const Facts *facts, Cause cause) {
     const Probe *probe = &facts->probe;
     if (!probe->steps.count)
@@ -66,7 +79,8 @@ bool probe_refutes(const Facts *facts, Cause cause) {
     if (cause == CAUSE_GPU_HIDDEN || cause == CAUSE_DRIVER_INCOMPLETE)
         return cause == CAUSE_DRIVER_INCOMPLETE && probe_passed(probe, STEP_KERNEL, -1);
     return disproves(facts, cause) ||
-           (is_about_libcuda(cause) && !probe_fault(probe) && probe_passed(probe, STEP_KERNEL, -1));
+           (is_about_libcuda(cause) && !probe_fault(probe) &&
+            probe_passed(probe, STEP_KERNEL, -1) && tried_every_libcuda(facts));
 }
 
 /* Each framework may load a libcuda of its own. */

@@ -68,6 +68,7 @@ class Rig:
         return {"LD_LIBRARY_PATH": self.driver, **mock, **variables}
 
     def check(self, script="", *flags, **variables):
+        flags += () if "--no-probe" in flags else ("--probe",)
         return self.whycuda.json("check", self.program, *flags, env=self.env(script, **variables))
 
     def check_stuck(self, script, **variables):
@@ -84,7 +85,9 @@ class Rig:
 
     def start(self, script, *flags, **options):
         env = {**self.whycuda.environment, **self.env(script)}
-        return subprocess.Popen([BINARY, "check", self.program, *flags], env=env, **options)
+        return subprocess.Popen(
+            [BINARY, "check", self.program, "--probe", *flags], env=env, **options
+        )
 
     def calls(self):
         lines = self.log.read_text().splitlines() if self.log.exists() else []
@@ -137,7 +140,7 @@ def test_every_step_passes_and_outranks_the_empty_bus(rig):
     assert report["facts"]["probe"]["gpus"][0]["uuid"] == "GPU-00112233-4455-6677-8899-aabbccddeeff"
     assert "GPU" not in gaps(report)
     assert len(rig.children()) == 1
-    text = rig.whycuda.run("check", rig.program, env=rig.env())
+    text = rig.whycuda.run("check", rig.program, "--probe", env=rig.env())
     assert "a kernel" in text.stdout and text.stderr == ""
 
 
@@ -372,7 +375,8 @@ def test_a_retry_without_the_suspect_entry(rig, soname, script, cause):
     assert tried(report) == [[f"export LD_LIBRARY_PATH={rig.driver}"]]
     assert len(rig.children()) == 2
     assert (
-        "(seen to work)" in rig.whycuda.run(rig.program, env=rig.env(LD_LIBRARY_PATH=path)).stdout
+        "(seen to work)"
+        in rig.whycuda.run(rig.program, "--probe", env=rig.env(LD_LIBRARY_PATH=path)).stdout
     )
 
 
@@ -385,7 +389,7 @@ def test_a_retry_that_fails_too_blames_no_entry(rig):
 def test_explain_here_asks_the_driver(rig):
     paste = "RuntimeError: CUDA error: CUDA-capable device(s) is/are busy or unavailable\n"
     env = rig.env("mode=3 holder=77 cuDevicePrimaryCtxRetain=46")
-    words = ["explain", "--here", "--target", rig.program]
+    words = ["explain", "--here", "--target", rig.program, "--probe"]
     report = rig.whycuda.json(*words, input=paste, env=env)
     assert report.problems[0] == "gpu-busy" and "process 77" in report.text("gpu-busy")
     assert rig.whycuda.json(*words, "--no-probe", input=paste, env=env)["facts"]["probe"] is None
@@ -513,7 +517,12 @@ def test_the_trial_for_real_hardware_can_tell(rig, script, failed):
 )
 def test_a_snapshot_keeps_what_the_driver_said(rig, script):
     path = rig.folder / "snapshot.json"
-    assert rig.whycuda.run("snapshot", rig.program, "-o", path, env=rig.env(script)).returncode == 0
+    assert (
+        rig.whycuda.run(
+            "snapshot", rig.program, "--probe", "-o", path, env=rig.env(script)
+        ).returncode
+        == 0
+    )
     live, replayed = rig.check(script), rig.whycuda.json("check", path)
     assert (replayed.problems, tried(replayed)) == (live.problems, tried(live))
     assert (outcomes(replayed), replayed["verdict"]) == (outcomes(live), live["verdict"])
@@ -533,10 +542,24 @@ def test_diff_and_fleet_tell_nodes_apart_by_what_the_driver_said(rig):
     nodes = rig.folder / "nodes"
     nodes.mkdir()
     for name, script in {"a": "", "b": "", "c": "cudnnCreate=crash"}.items():
-        rig.whycuda.run("snapshot", rig.program, "-o", nodes / name, env=rig.env(script))
+        rig.whycuda.run("snapshot", rig.program, "--probe", "-o", nodes / name, env=rig.env(script))
     assert [group["nodes"] for group in rig.whycuda.json("fleet", nodes)["groups"]] == [
         ["c"],
         ["a", "b"],
     ]
     change = rig.whycuda.json("diff", nodes / "a", nodes / "c")["changes"][0]
     assert (change["what"], change["b"], change["matters"]) == ("probe", "cuDNN: crashed", True)
+
+
+@pytest.mark.parametrize("call", ["cuInit", "cuDevicePrimaryCtxRetain"])
+def test_waiting_for_mps_is_no_hung_driver(rig, call):
+    (rig.folder / "control").touch()
+    report = rig.check_stuck(f"{call}=hang", CUDA_MPS_PIPE_DIRECTORY=rig.folder)
+    assert "gpu-busy" in report.problems and "driver-hung" not in report.problems
+    assert "MPS" in report.finding("gpu-busy")["summary"]
+    assert not any(fix["needs_restart"] for fix in report.finding("gpu-busy")["fixes"])
+
+
+def test_a_hang_without_an_mps_daemon_is_the_drivers(rig):
+    report = rig.check_stuck("cuInit=hang", CUDA_MPS_PIPE_DIRECTORY=rig.folder)
+    assert report.problems[0] == "driver-hung"

@@ -11,6 +11,6 @@ static int expect_reply(void *sample, const char *line) {
 
 void fuzz_mcp(Arena *arena, Sample sample) {
     (void)arena;
-    McpServer server = {{.root = "empty", .probe.off = true, .refuse_paths = true}};
+    McpServer server = {{.root = "empty", .probe.reach = PROBE_NOTHING, .refuse_paths = true}};
     EXPECT(mcp_serve(&server, (McpStream){sample_read, expect_reply, &sample}) == 0);
 }

@@ -35,7 +35,7 @@ class Trial:
 
     def check(self, limit: Any = None, **variables: str) -> Any:
         done = run(
-            [self.whycuda, "check", "--json", "--timeout=120", self.python],
+            [self.whycuda, "check", "--json", "--probe", "--timeout=120", self.python],
             env={**os.environ, **variables},
             preexec_fn=limit,
         )
@@ -124,7 +124,7 @@ def save_snapshot(trial: Trial, probe: Any, folder: Path) -> None:
     name = re.sub(r"[^a-z0-9.]+", "-", f"{probe['gpus'][0]['name']} {probe['driver']}".lower())
     folder.mkdir(parents=True, exist_ok=True)
     path = folder / f"{name}.json"
-    done = run([trial.whycuda, "snapshot", "-o", str(path), trial.python])
+    done = run([trial.whycuda, "snapshot", "--probe", "-o", str(path), trial.python])
     trial.expect(f"a snapshot is saved as {path}", done.stderr if done.returncode else "", "")
 
 

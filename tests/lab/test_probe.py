@@ -48,7 +48,7 @@ def test_real_torch_lends_its_code_and_its_runtime(whycuda, tmp_path, name):
         "LD_LIBRARY_PATH": mocks.install(tmp_path, mocks.DRIVER),
         "WHYCUDA_MOCK": "capability=75",
     }
-    found = steps(whycuda.json("check", ensure(name), "--timeout=100", env=env))
+    found = steps(whycuda.json("check", ensure(name), "--probe", "--timeout=100", env=env))
     assert found["fatbin"]["outcome"] == "ok" and "libtorch_cuda" in found["fatbin"]["library"]
     assert found["runtime"]["outcome"] == "failed"
     assert found["runtime"]["status"]
@@ -69,7 +69,7 @@ def test_real_libraries_open_without_the_targets_rpath(whycuda, tmp_path, name, 
     """A mock runtime lets the probe reach them. Without a driver, they must fail with a status."""
     folder = mocks.install(tmp_path / "mocks", [*mocks.DRIVER, runtime])
     env = {"LD_LIBRARY_PATH": folder, "LD_PRELOAD": folder / runtime}
-    found = steps(whycuda.json("check", ensure(name), "--timeout=100", env=env))
+    found = steps(whycuda.json("check", ensure(name), "--probe", "--timeout=100", env=env))
     for step in ("cublas", "cudnn"):
         assert found[step]["call"].startswith(f"{step}Create"), found[step]
         assert found[step]["outcome"] == "failed", found[step]
