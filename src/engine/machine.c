@@ -3,41 +3,27 @@
 #include "base/path.h"
 #include "engine/snapshot.h"
 #include "engine/tables.h"
+#include "engine/typed.h"
 #include "os/process.h"
 
 #include <string.h>
 
-static const char *describe_gpu(Arena *arena, Knowledge *knowledge, const char *name, Gpu *gpu) {
-    enum { SUGGESTIONS = 4 };
-    GpuModel model;
-    if (!gpu_model_by_name(knowledge, name, &model))
-        return str_format(arena,
-                          "no GPU is known as \"%s\"; the nearest names are %s. An architecture "
-                          "such as sm_86 works too",
-                          name, str_enumerate(arena, gpu_names_near(knowledge, name, SUGGESTIONS)));
-    if (!model.capability)
-        return str_format(
-            arena, "the %s was sold with chips of compute capability %s; give one of those instead",
-            model.name, str_enumerate(arena, model.capabilities));
-    *gpu = (Gpu){.name = model.name,
-                 .capability = model.capability,
-                 .gpu_class = model.gpu_class,
-                 .first_driver = model.first_driver,
-                 .source = "--gpu"};
-    return NULL;
-}
-
-static const char *describe_driver(Arena *arena, const char *text, Version *driver) {
-    enum { LOWEST_BRANCH = 100, HIGHEST_BRANCH = 9999 };
-    const char *number = text + (to_lower(*text) == 'r');
-    *driver = version_parse(number);
-    if (str_equal(driver->text, number) && driver->part[0] >= LOWEST_BRANCH &&
-        driver->part[0] <= HIGHEST_BRANCH)
-        return NULL;
-    return str_format(arena,
-                      "\"%s\" is not a driver version; give one such as 580 or 535.54.03, not the "
-                      "CUDA version that nvidia-smi shows",
-                      text);
+/* A line of nvidia-smi's may give the driver beside the GPU. */
+static const char *describe(Arena *arena, Knowledge *knowledge, Machine *machine) {
+    TypedGpus typed = {0};
+    if (machine->choice->driver)
+        VEC_PUSH(arena, typed.drivers, machine->choice->driver);
+    const char *problem = typed_gpus(knowledge, machine->choice->gpus, &typed);
+    if (!problem && typed.drivers.count)
+        problem = typed_driver(knowledge, str_join(arena, typed.drivers, "\n"), &machine->driver);
+    FOR_EACH (model, typed.models)
+        VEC_PUSH(arena, machine->gpus,
+                 (Gpu){.name = model->name,
+                       .capability = model->capability,
+                       .gpu_class = model->gpu_class,
+                       .first_driver = model->first_driver,
+                       .source = "--gpu"});
+    return problem;
 }
 
 /* A recording may hold the environment that it was made in; else this shell's stands for it. */
@@ -81,11 +67,7 @@ const char *machine_open(Arena *arena, Knowledge *knowledge, const MachineChoice
     *machine = (Machine){.choice = choice};
     os_forget_failure();
     const char *problem = tables_load(knowledge, choice->data);
-    if (!problem && choice->driver)
-        problem = describe_driver(arena, choice->driver, &machine->driver);
-    FOR_EACH (name, choice->gpus)
-        if (!problem)
-            problem = describe_gpu(arena, knowledge, *name, VEC_ADD(arena, machine->gpus));
+    problem = problem ? problem : describe(arena, knowledge, machine);
     Tree *tree = tree_of_host(arena);
     int error = !problem && choice->root ? tree_of_directory(arena, choice->root, &tree) : 0;
     if (error)
@@ -106,7 +88,7 @@ static void read_host(const Machine *machine, Collector *collector, Host *host) 
     host->variables = collector->variables;
     VEC_DETACH(collector->arena, host->gpus);
     FOR_EACH (gap, machine->recorded->host_unchecked)
-        gaps_add(collector->arena, collector->unchecked, gap->what, gap->why);
+        gaps_put(collector->arena, collector->unchecked, *gap);
 }
 
 /* What the flags leave out is taken from the machine, where it has that part. */

@@ -132,20 +132,77 @@ static int capability_by_name(Arena *arena, const char *name) {
     return number >= 10 && number < 1000 ? (int)number : 0;
 }
 
-bool gpu_model_by_name(Knowledge *knowledge, const char *name, GpuModel *model) {
+GpuModel gpu_model_of_capability(Knowledge *knowledge, int capability) {
     Arena *arena = knowledge_arena(knowledge);
-    int capability = capability_by_name(arena, name);
+    GpuModel model = {.name = arch_name(arena, (Arch){.capability = capability}),
+                      .capability = capability,
+                      .first_driver = architecture_of(knowledge, capability).first_driver};
+    VEC_PUSH(arena, model.capabilities, capability_text(arena, capability));
+    return model;
+}
+
+bool gpu_model_by_name(Knowledge *knowledge, const char *name, GpuModel *model) {
+    int capability = capability_by_name(knowledge_arena(knowledge), name);
     if (capability) {
-        *model = (GpuModel){.name = arch_name(arena, (Arch){.capability = capability}),
-                            .capability = capability,
-                            .first_driver = architecture_of(knowledge, capability).first_driver};
-        VEC_PUSH(arena, model->capabilities, capability_text(arena, capability));
+        *model = gpu_model_of_capability(knowledge, capability);
         return true;
     }
     const Row *row = row_by_name(knowledge, name);
     if (row)
         *model = model_of_row(knowledge, row);
     return row != NULL;
+}
+
+GpuNames gpu_names(Knowledge *knowledge) {
+    Arena *arena = knowledge_arena(knowledge);
+    Table table = knowledge_table(knowledge, "gpus.tsv");
+    GpuNames names = {0};
+    FOR_EACH (row, table) {
+        StrList spellings = str_words(arena, row_text(row, "aliases"), ",");
+        VEC_PUSH(arena, spellings, row_text(row, "name"));
+        FOR_EACH (spelling, spellings) {
+            const char *key = name_key(arena, *spelling);
+            VEC_PUSH(arena, names, (GpuName){key, row});
+            if (str_starts(*spelling, "GeForce") && without_series(key) != key)
+                VEC_PUSH(arena, names, (GpuName){without_series(key), row});
+        }
+    }
+    return names;
+}
+
+/* "L40Sx4" is an L40S and a count, but "GTX 950 A100" is no GTX 950A. */
+static bool ends_name(const char *text, size_t length) {
+    const char *next = text + length;
+    if (is_digit(next[-1]))
+        return !is_digit(*next);
+    if (is_digit(*next))
+        return length < 2 || is_letter(next[-2]) || is_digit(next[-2]);
+    return !is_letter(*next) || (to_lower(*next) == 'x' && is_digit(next[1]));
+}
+
+static size_t key_length_in(const char *key, const char *text) {
+    size_t length = 0;
+    for (; key[0] && key[1]; key++)
+        if (*key == ' ')
+            length += strspn(text + length, " \t-_.(");
+        else if (*key != to_lower(text[length++]))
+            return 0;
+    return length && ends_name(text, length) ? length : 0;
+}
+
+size_t gpu_model_at(Knowledge *knowledge, GpuNames names, const char *text, GpuModel *model) {
+    const Row *best = NULL;
+    size_t longest = 0;
+    FOR_EACH (name, names) {
+        size_t length = key_length_in(name->key, text);
+        if (length > longest) {
+            longest = length;
+            best = name->row;
+        }
+    }
+    if (best)
+        *model = model_of_row(knowledge, best);
+    return longest;
 }
 
 bool gpu_model_by_pci_id(Knowledge *knowledge, unsigned device_id, GpuModel *model) {

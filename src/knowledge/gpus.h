@@ -39,8 +39,23 @@ typedef struct {
 } GpuModel;
 
 bool gpu_model_by_pci_id(Knowledge *knowledge, unsigned device_id, GpuModel *model);
-/* Takes names as people and tools write them: "rtx3090", "3090", "NVIDIA A100-SXM4-80GB", and
- * the architectures "sm_86", "compute_86" and "8.6". */
+/* Stands for any GPU of that capability, under the name "sm_86". */
+GpuModel gpu_model_of_capability(Knowledge *knowledge, int capability);
+/* The name of one GPU, as a driver or a report gives it: "rtx3090", "NVIDIA A100-SXM4-80GB",
+ * "sm_86", "8.6". Words after the longest known name are ignored. */
 bool gpu_model_by_name(Knowledge *knowledge, const char *name, GpuModel *model);
+
+typedef struct {
+    const char *key;
+    const Row *row;
+} GpuName;
+
+typedef VEC(GpuName) GpuNames;
+
+/* Every name and alias, prepared for gpu_model_at(). */
+GpuNames gpu_names(Knowledge *knowledge);
+/* The length of the longest name that `text` starts with, or 0. Its words may be run together,
+ * and it lacks NVIDIA, GeForce and Tesla. */
+size_t gpu_model_at(Knowledge *knowledge, GpuNames names, const char *text, GpuModel *model);
 /* The known names that are nearest to one that was not found, nearest first. */
 StrList gpu_names_near(Knowledge *knowledge, const char *name, size_t count);

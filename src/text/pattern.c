@@ -39,3 +39,45 @@ bool pattern_covers(const char *pattern, const char *text) {
     pcre2_code_free(code);
     return groups >= 0;
 }
+
+static void *allocate(size_t size, void *arena) {
+    return arena_alloc(arena, size);
+}
+
+static void leave_to_arena(void *memory, void *arena) {
+    (void)memory;
+    (void)arena;
+}
+
+const Pattern *pattern_compile(Arena *arena, const char *pattern) {
+    int error = 0;
+    size_t offset = 0;
+    pcre2_code *code =
+        pcre2_compile((PCRE2_SPTR)pattern, PCRE2_ZERO_TERMINATED,
+                      PCRE2_ANCHORED | PCRE2_CASELESS | PCRE2_MULTILINE, &error, &offset,
+                      pcre2_compile_context_create(
+                          pcre2_general_context_create(allocate, leave_to_arena, arena)));
+    if (!code)
+        stop_for_bug("this pattern does not compile", pattern);
+    return (const Pattern *)code;
+}
+
+size_t pattern_at(Arena *arena, const Pattern *pattern, const char *text, size_t offset,
+                  const char *groups[PATTERN_GROUPS]) {
+    pcre2_match_data *found = pcre2_match_data_create(PATTERN_GROUPS + 1, NULL);
+    if (!found)
+        out_of_memory();
+    int count = pcre2_match((const pcre2_code *)pattern, (PCRE2_SPTR)text, PCRE2_ZERO_TERMINATED,
+                            offset, 0, found, NULL);
+    if (count == PCRE2_ERROR_NOMEMORY)
+        out_of_memory();
+    const size_t *span = pcre2_get_ovector_pointer(found);
+    size_t length = count < 0 ? 0 : span[1] - offset;
+    for (size_t i = 1; length && i <= PATTERN_GROUPS; i++) {
+        bool took_part = (!count || i < (size_t)count) && span[2 * i] < span[2 * i + 1];
+        groups[i - 1] =
+            took_part ? str_slice(arena, text + span[2 * i], span[2 * i + 1] - span[2 * i]) : "";
+    }
+    pcre2_match_data_free(found);
+    return length;
+}

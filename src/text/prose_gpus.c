@@ -18,7 +18,7 @@ typedef VEC(Mention) Mentions;
 static const char model_pattern[] =
     "(?:" WORD "|(?<=\\dx)|(?<=nvidia)|(?<=geforce))(?:"
     "((?:(?:quadro[ _-]?)?rtx|gtx|gts|gt|mx|geforce|quadro|tesla|nvs|cmp|grid)(?:\\(tm\\)|™)?"
-    "[ _-]{0,2}(?:pro[ _-]?)?(?:[a-z]{1,2}-?\\d{1,4}|\\d{2,4})(?:mx|xm|hx|[cmsdx])?" VARIANT
+    "[ _-]{0,2}(?:pro[ _-]?)?(?:[a-z]{1,2}-?\\d{1,4}|\\d{2,4})(?:mx|xm|hx|[acmsdx])?" VARIANT
     "|(?:[gr]tx[ _-]?|pascal )?titan[ _-]?(?:xp|x \\(?(?:pascal|maxwell)|x|v|z|rtx|black)|[gr]tx[ "
     "_-]?titan"
     "|jetson[ _-](?:agx[ _-])?(?:orin|xavier|thor|nano|t[xk][12])(?:[ _-](?:nano|nx|orin))?"
