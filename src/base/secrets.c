@@ -38,6 +38,8 @@ static const char *end_of_word(const char *at) {
 
 /* `words` has a space after each. Letter case does not count. */
 static bool is_one_of(Stretch word, const char *words) {
+    if (!word.start)
+        return false;
     for (const char *end; (end = strchr(words, ' ')); words = end + 1)
         if ((size_t)(end - words) == length_of(word) &&
             strncasecmp(words, word.start, length_of(word)) == 0)

@@ -38,7 +38,7 @@ def installed(requirement: str, python: Path) -> Path:
         print(f"installing {requirement}", file=sys.stderr, flush=True)
         partial = PEERS / "partial"
         shutil.rmtree(partial, ignore_errors=True)
-        uv = [sys.executable, "-m", "uv", "-q", "--native-tls", "--cache-dir", str(PEERS / ".uv")]
+        uv = [sys.executable, "-m", "uv", "-q", "--system-certs", "--cache-dir", str(PEERS / ".uv")]
         install = ["pip", "install", "--python", str(python), "--target", str(partial)]
         subprocess.run([*uv, *install, requirement], check=True)
         partial.rename(folder)

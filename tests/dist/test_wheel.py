@@ -100,7 +100,7 @@ def test_uvx_checks_the_users_python_and_not_its_own(tmp_path, wheel, world):
 def test_a_real_kernel_shows_html_and_prints_text(tmp_path, wheel, world):
     venv = Venv(tmp_path / "env").install(wheel)
     venv.add_packages_of(world)
-    install = ["--native-tls", "pip", "install", "--python", venv.python, "ipykernel", "nbclient"]
+    install = ["--system-certs", "pip", "install", "--python", venv.python, "ipykernel", "nbclient"]
     subprocess.run([*UV, *install], check=True)
     source = f"import whycuda\nreport = {CHECK}\nprint(report)\nreport"
     cell = {"cell_type": "code", "metadata": {}, "source": source}

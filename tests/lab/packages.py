@@ -66,7 +66,7 @@ def create_conda(prefix: Path, recipe: Conda) -> None:
 
 def create_venv(prefix: Path, recipe: Wheels) -> None:
     # uv links files out of its cache, so wheels that environments share are stored once.
-    uv = [sys.executable, "-m", "uv", "-q", "--native-tls", "--cache-dir", str(LAB / ".uv")]
+    uv = [sys.executable, "-m", "uv", "-q", "--system-certs", "--cache-dir", str(LAB / ".uv")]
     python = ensure(recipe.python) / "bin" / "python"
     subprocess.run([*uv, "venv", "--python", str(python), str(prefix)], check=True)
     subprocess.run([*uv, "pip", "install", "--python", str(prefix), *recipe.specs], check=True)

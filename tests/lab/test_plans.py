@@ -60,7 +60,7 @@ def shell(scratch):
         **os.environ,
         "PATH": f"{Path(sys.executable).parent}:{os.environ['PATH']}",
         "UV_CACHE_DIR": str(LAB / ".uv"),
-        "UV_NATIVE_TLS": "1",
+        "UV_SYSTEM_CERTS": "1",
         "LD_LIBRARY_PATH": "",
     }
 

@@ -59,7 +59,7 @@ def test_numbers_and_wordings_are_those_of_the_runtime(cuda):
 
 @pytest.mark.parametrize(("release", "serves"), [("8.7", True), ("8.8", False)])
 def test_the_last_cudnn_for_kepler(whycuda, scratch, release, serves):
-    uv = [sys.executable, "-m", "uv", "-q", "--native-tls", "--no-cache", "pip", "install"]
+    uv = [sys.executable, "-m", "uv", "-q", "--system-certs", "--no-cache", "pip", "install"]
     wanted = ["--no-deps", f"--target={scratch}", f"nvidia-cudnn-cu11=={release}.*"]
     subprocess.run([*uv, f"--python={sys.executable}", *wanted], check=True)
     [row] = [row for row in rows_of("architectures.tsv") if row["capability"] == "3.5"]
