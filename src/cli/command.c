@@ -21,8 +21,10 @@ bool invocation_wants_json(const Invocation *invocation) {
 
 MachineChoice invocation_machine(const Invocation *invocation) {
     const Arguments *arguments = &invocation->arguments;
+    /* The engine takes several drivers that agree, and refuses those that do not. */
+    StrList drivers = arguments->values[OPTION_DRIVER];
     return (MachineChoice){.gpus = arguments->values[OPTION_GPU],
-                           .driver = arguments_value(arguments, OPTION_DRIVER),
+                           .driver = drivers.count ? str_join(invocation->arena, drivers, "\n") : NULL,
                            .data = arguments_value(arguments, OPTION_DATA),
                            .root = arguments_value(arguments, OPTION_ROOT),
                            .host = arguments_value(arguments, OPTION_HOST)};

@@ -1,11 +1,12 @@
 #include "cli/options.h"
 
-#include <stdlib.h>
+#include "engine/typed.h"
+
 #include <string.h>
 
 static const Option options[OPTION_COUNT] = {
     [OPTION_GPU] = {"--gpu", NULL, "NAME",
-                    "judge for this GPU (\"RTX 3090\", sm_86); repeat it for several"},
+                    "judge for these GPUs (\"RTX 3090\", \"8x A100\", H100,P100, sm_86)"},
     [OPTION_DRIVER] = {"--driver", NULL, "VERSION",
                        "judge for a working driver of this version (580, 535.104.05)"},
     [OPTION_ROOT] = {"--root", NULL, "DIR", "read another machine's files from this folder"},
@@ -105,9 +106,8 @@ unsigned timeout_milliseconds(const char *seconds) {
     enum { LONGEST = 86400 };
     if (!seconds)
         return 0;
-    char *end = NULL;
-    double value = strtod(seconds, &end);
-    return value >= 1 && value <= LONGEST && !*end ? (unsigned)(value * 1000) : 0;
+    double value = typed_seconds(seconds);
+    return value >= 1 && value <= LONGEST ? (unsigned)(value * 1000) : 0;
 }
 
 static const char *check_value(Arena *arena, const Option *option, const char *value) {
@@ -139,6 +139,8 @@ static const char *parse_option(Arena *arena, StrList words, size_t *position,
     if (options[id].value && !value && *position + 1 < words.count &&
         !is_option(words.items[*position + 1]))
         value = words.items[++*position];
+    if (value && str_contains(options[id].value, "|"))
+        value = typed_choice(arena, value, str_words(arena, options[id].value, "|"));
     const char *problem = check_value(arena, &options[id], value);
     if (problem)
         return problem;
