@@ -35,7 +35,7 @@ static void open_through_pathfinder(Stack *stack, const char *stem, const Load *
     if (!soname || stack_open_from_wheel(stack, "*", soname, need))
         return;
     const char *prefix = stack->target->python.prefix;
-    if (stack->framework->from_conda &&
+    if (stack->framework->from_conda && prefix &&
         stack_open_match(stack, path_join(collector->arena, prefix, "lib"), soname, need))
         return;
     const char *homes[] = {variables_get(collector->variables, "CUDA_PATH"),

@@ -2,7 +2,7 @@
 
 #include "base/path.h"
 #include "collect/python.h"
-#include "knowledge/requirements.h"
+#include "packaging/specifier.h"
 
 #include <string.h>
 
@@ -55,7 +55,8 @@ void framework_read_cudnn_requirement(Stack *stack, const char *package_pattern)
             if (str_starts(requirement->name, "nvidia-cudnn") &&
                 !version_known(stack->framework->cudnn.value))
                 stack->framework->cudnn =
-                    (VersionFact){specifier_lowest(stack->collector->arena, requirement->specifier),
+                    (VersionFact){specifier_floor(specifier_read(stack->collector->arena,
+                                                                 requirement->specifier)),
                                   package->source};
         return;
     }

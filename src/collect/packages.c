@@ -1,7 +1,10 @@
 #include "collect/packages.h"
 
+#include "base/decode.h"
 #include "base/path.h"
-#include "knowledge/requirements.h"
+#include "packaging/dependency.h"
+#include "packaging/name.h"
+#include "packaging/variant.h"
 
 #include <string.h>
 
@@ -9,13 +12,6 @@ static const char *const relevant_names[] = {
     "torch",          "torchvision", "torchaudio",      "torchtext", "xformers", "triton",
     "pytorch-triton", "tensorflow*", "tf-nightly*",     "jax",       "jaxlib",   "jax-cuda*",
     "cupy*",          "onnxruntime", "onnxruntime-gpu", "nvidia-*",  "tensorrt*"};
-
-static const char *normalised(Arena *arena, const char *name, size_t length) {
-    char *text = str_slice(arena, name, length);
-    for (char *c = text; *c; c++)
-        *c = (char)(*c == '_' || *c == '.' ? '-' : to_lower(*c));
-    return text;
-}
 
 /* NAME-VERSION.dist-info, NAME-VERSION-py3.8.egg-info, or in a source folder NAME.egg-info. */
 static bool parse_folder_name(Collector *collector, const char *site, const char *entry,
@@ -25,7 +21,7 @@ static bool parse_folder_name(Collector *collector, const char *site, const char
         return false;
     const char *stem = str_slice(arena, entry, (size_t)(strrchr(entry, '.') - entry));
     const char *release = str_after(stem, "-");
-    *distribution = (Distribution){normalised(arena, stem, strcspn(stem, "-")), NULL, site,
+    *distribution = (Distribution){package_name_normal(arena, stem, strcspn(stem, "-")), NULL, site,
                                    path_join(arena, site, entry)};
     distribution->release =
         release ? str_slice(arena, release, strcspn(release, "-"))
@@ -74,20 +70,16 @@ const char *distribution_file(Collector *collector, const Distribution *distribu
     return tree_text(collector->tree, path_join(collector->arena, distribution->metadata, name));
 }
 
-/* `name[extras] (>=1,<2) ; markers` (PEP 508). Markers are not evaluated, so a requirement that has
- * any may not apply here. */
-static Requirement parse_requirement(Arena *arena, const char *line) {
-    line += strspn(line, " ");
-    size_t length = strcspn(line, " [(<>=!~;@");
-    const char *rest = line + length;
-    if (*rest == '[')
-        rest += strcspn(rest, "]");
-    Buffer specifier = {arena};
-    for (; *rest && *rest != ';' && *rest != '@'; rest++)
-        if (!strchr(" ()]\r", *rest))
-            buffer_add_bytes(&specifier, rest, 1);
-    return (Requirement){normalised(arena, line, length), buffer_text(&specifier),
-                         .optional = str_contains(line, ";")};
+/* Markers are not evaluated, so a requirement that has any may not apply here. One that cannot be
+ * read is kept for its name. */
+static void add_requirement(Arena *arena, Arena *scratch, const char *line, Package *package) {
+    Dependency dependency;
+    const char *problem = dependency_parse(scratch, line, &dependency);
+    if (dependency.name)
+        VEC_PUSH(arena, package->requirements,
+                 (Requirement){str_copy(arena, dependency.name),
+                               str_copy(arena, specifier_text(scratch, dependency.specifier)),
+                               .optional = problem || dependency.marker});
 }
 
 static void read_requirements(Collector *collector, const Distribution *distribution,
@@ -95,16 +87,18 @@ static void read_requirements(Collector *collector, const Distribution *distribu
     enum { HEADERS_LIMIT = 48 << 10 };
     static const char field[] = "\nRequires-Dist:";
     Arena *arena = collector->arena;
-    char *text = NULL;
+    char *bytes = NULL;
+    size_t length = 0;
     if (tree_read(collector->tree, path_join(arena, distribution->metadata, "METADATA"),
-                  HEADERS_LIMIT, &text, NULL))
+                  HEADERS_LIMIT, &bytes, &length))
         return;
-    char *description = strstr(text, "\n\n");
+    Arena *scratch = arena_create();
+    char *text = decode_lines(scratch, bytes, length), *description = strstr(text, "\n\n");
     if (description)
         *description = '\0';
     for (const char *line = text; (line = str_after(line, field));)
-        VEC_PUSH(arena, package->requirements,
-                 parse_requirement(arena, str_slice(arena, line, strcspn(line, "\n"))));
+        add_requirement(arena, scratch, str_slice(scratch, line, strcspn(line, "\n")), package);
+    arena_destroy(scratch);
 }
 
 /* What the module's own version.py says, or NULL. */
@@ -130,7 +124,7 @@ void packages_add(Collector *collector, const Distribution *distribution, Target
                        distribution->metadata};
     if (!str_starts(package.name, "nvidia-")) {
         const char *release = tagged_release(collector, distribution);
-        package.cuda = cuda_of_release_tag(release);
+        package.cuda = variant_cuda_of_release(release);
         package.has_cuda = version_known(package.cuda) ? YES
                            : str_ends(release, "+cpu") ? NO
                                                        : UNKNOWN;
@@ -192,7 +186,7 @@ static const char *conda_owner(Collector *collector, const char *prefix, const L
 void packages_find_owner(Collector *collector, const Target *target, Library *library) {
     Arena *arena = collector->arena;
     const char *prefix = target->python.prefix ? target->python.prefix : target->path;
-    if (!library->path || path_within(library->path, prefix))
+    if (prefix && (!library->path || path_within(library->path, prefix)))
         library->package = conda_owner(collector, prefix, library);
     library->package_from_conda = library->package != NULL;
     const char *listed = str_format(arena, "/%s,", path_name(library->name));
@@ -212,6 +206,8 @@ VersionFact conda_lowest_dependency(Collector *collector, const char *prefix, co
     /* `depends` stands before the list of files, which runs to megabytes. */
     enum { HEAD = 16 << 10 };
     Arena *arena = collector->arena;
+    if (!prefix)
+        return (VersionFact){0};
     StrList records =
         tree_glob_in(collector->tree, prefix, str_format(arena, "conda-meta/%s-*.json", package));
     FOR_EACH (record, records) {

@@ -7,7 +7,7 @@ static bool is_separator(char c) {
 size_t package_name_length(const char *text) {
     size_t length = 0;
     for (size_t i = 0; is_letter(text[i]) || is_digit(text[i]) || (i && is_separator(text[i])); i++)
-        if (!is_separator(text[i]))
+        if (text[i] != '-' && text[i] != '.')
             length = i + 1;
     return length;
 }

@@ -18,10 +18,12 @@ static const char *read_bound(Arena *arena, Clause *clause) {
     bool equality = clause->kind == CLAUSE_EQUAL || clause->kind == CLAUSE_UNEQUAL;
     clause->wildcard = str_equal(rest, ".*");
     if (!rest || (*rest && !clause->wildcard))
-        return str_format(arena, "'%s' is not a version, such as 2.4.1 or 2.5.0rc1", clause->text);
+        return str_format(arena,
+                          "its version, '%s', is not that of a release, such as 2.4.1 or 2.5.0rc1",
+                          clause->text);
     if (clause->wildcard &&
         (!equality || pep440_is_prerelease(bound) || bound->post != NO_NUMBER || bound->local))
-        return ".* goes only with == or !=, and only after numbers";
+        return "its version is not that of a release: .* goes only with == or !=, after numbers";
     if (bound->local && !equality)
         return "a tag such as +cu126 goes only with == or !=";
     if (clause->kind == CLAUSE_COMPATIBLE && bound->numbers.count < 2)
@@ -54,6 +56,12 @@ const char *specifier_parse(Arena *arena, const char *text, Specifier *specifier
     }
     *specifier = read;
     return NULL;
+}
+
+Specifier specifier_read(Arena *arena, const char *text) {
+    Specifier specifier;
+    specifier_parse(arena, text, &specifier);
+    return specifier;
 }
 
 const char *specifier_text(Arena *arena, Specifier specifier) {

@@ -29,6 +29,8 @@ enum { MOST_CLAUSES = 200 };
 
 /* Returns NULL, or what is wrong, in which case the specifier is empty. NULL reads as "". */
 const char *specifier_parse(Arena *arena, const char *text, Specifier *specifier);
+/* For a constraint that is only evidence: one that cannot be read allows everything. */
+Specifier specifier_read(Arena *arena, const char *text);
 /* Without spaces, in the order of writing. */
 const char *specifier_text(Arena *arena, Specifier specifier);
 

@@ -40,6 +40,12 @@ Variant variant_of_url(Arena *arena, const char *url) {
     return variant;
 }
 
+const char *variant_name(VariantKind kind) {
+    static const char *const names[] = {"any device", "CUDA", "the CPU", "AMD's ROCm",
+                                        "Intel's XPU"};
+    return names[kind];
+}
+
 Version variant_cuda_of_release(const char *release) {
     return cuda_of_tag(str_after(release, "+"));
 }

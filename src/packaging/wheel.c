@@ -4,6 +4,8 @@
 
 #include <string.h>
 
+#define NAME_CHARACTERS "ABCDEFGHIJKLMNOPQRSTUVWXYZabcdefghijklmnopqrstuvwxyz0123456789_."
+
 static bool read_tags(Arena *arena, const char *text, StrList *tags) {
     *tags = str_split(arena, str_lower(arena, text), ".");
     return !strlist_contains(*tags, "");
@@ -17,7 +19,7 @@ const char *wheel_parse(Arena *arena, const char *file_name, Wheel *wheel) {
         return form;
     const char *stem = str_slice(arena, file_name, strlen(file_name) - strlen(".whl"));
     const char **parts = str_split(arena, stem, "-").items, **tags = parts + dashes - 2;
-    if (!*parts[0] || parts[0][package_name_length(parts[0])] || str_contains(parts[0], "__") ||
+    if (!*parts[0] || parts[0][strspn(parts[0], NAME_CHARACTERS)] || str_contains(parts[0], "__") ||
         (dashes == 5 && !is_digit(*parts[2])) || !read_tags(arena, tags[0], &wheel->pythons) ||
         !read_tags(arena, tags[1], &wheel->abis) || !read_tags(arena, tags[2], &wheel->platforms))
         return form;

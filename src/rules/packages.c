@@ -1,6 +1,6 @@
 /* Builds without CUDA, and packages that must match and do not. */
 #include "knowledge/releases.h"
-#include "knowledge/requirements.h"
+#include "packaging/specifier.h"
 #include "rules/rules.h"
 #include "rules/stack.h"
 
@@ -49,6 +49,32 @@ static const char *required_of(const Package *package, const char *name) {
     return NULL;
 }
 
+static bool is_prerelease(Arena *arena, const char *release) {
+    PackageVersion version;
+    return pep440_parse(arena, release, &version) && pep440_is_prerelease(&version);
+}
+
+/* What works together is decided by the numbers, which a nightly, a build from source and a
+ * vendor's build share with their release. `by_series` disregards the third number too. */
+static bool is_ruled_out(Arena *arena, const char *needs, const char *release, Version numbers,
+                         bool by_series) {
+    Specifier specifier = specifier_read(arena, needs);
+    PackageVersion version;
+    if (!version_known(numbers) ||
+        (pep440_parse(arena, release, &version) && specifier_contains(arena, specifier, &version)))
+        return false;
+    FOR_EACH (clause, specifier) {
+        clause->bound = pep440_of(arena, pep440_numbers(&clause->bound));
+        clause->kind = clause->kind == CLAUSE_IDENTICAL ? CLAUSE_EQUAL : clause->kind;
+        if (!clause->bound.numbers.count)
+            return false;
+    }
+    if (by_series || numbers.count < 3)
+        return specifier_series(arena, specifier, version_prefix(numbers, 2)) == NO;
+    version = pep440_of(arena, version_prefix(numbers, 3));
+    return !specifier_contains(arena, specifier, &version);
+}
+
 static const char *without_tag(Arena *arena, const char *release) {
     return str_slice(arena, release, strcspn(release, "+"));
 }
@@ -66,7 +92,8 @@ static void remedy_matching_companion(Judge *judge, Finding *finding, const Pack
                                       const Framework *torch) {
     Arena *arena = judge->arena;
     const char *matching = companion_for(judge->knowledge, package->name, torch->version.value);
-    if (!matching) {
+    /* No release of a companion is built against a nightly. */
+    if (!matching || is_prerelease(arena, torch->release)) {
         finding_advice(
             judge, finding, 0,
             str_format(arena, "Install torch and %s together, in one command and from one index",
@@ -86,7 +113,7 @@ static void remedy_matching_companion(Judge *judge, Finding *finding, const Pack
 static Finding *judge_companion_version(Judge *judge, const Package *package,
                                         const Framework *torch) {
     const char *needs = torch_needed_by(judge, package);
-    if (!needs || specifier_allows(judge->arena, needs, torch->version.value, 2))
+    if (!needs || !is_ruled_out(judge->arena, needs, torch->release, torch->version.value, true))
         return NULL;
     Finding *finding = report_mismatch(
         judge, SEVERITY_ERROR, package,
@@ -160,7 +187,7 @@ static void judge_jax(Judge *judge) {
     const char *needs = jax ? required_of(jax, "jaxlib") : NULL;
     if (jax && !needs)
         needs = str_format(arena, "<=%s", without_tag(arena, jax->release));
-    if (needs && !specifier_allows(arena, needs, version, 3))
+    if (needs && is_ruled_out(arena, needs, jaxlib->release, version, false))
         report_jax_pair(judge, jaxlib, jax, needs);
     FOR_EACH (plugin, target->packages)
         if (str_matches(plugin->name, "jax-cuda*-plugin") &&

@@ -1,7 +1,7 @@
 #include "text/prose.h"
 
 #include "knowledge/releases.h"
-#include "knowledge/requirements.h"
+#include "packaging/variant.h"
 
 #include <string.h>
 
@@ -79,7 +79,7 @@ static Version cuda_of_digits(Arena *arena, const char *digits) {
     bool major_alone = length == 1 || (length == 2 && digits[0] == '1');
     if (strchr(digits, '.') || major_alone)
         return version_parse(digits);
-    return cuda_of_release_tag(str_format(arena, "0+cu%s", digits));
+    return variant_of_tag(str_format(arena, "cu%s", digits)).cuda;
 }
 
 /* False where the tables know the release, and it has no build for that CUDA. */

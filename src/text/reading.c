@@ -1,6 +1,6 @@
 #include "text/reading.h"
 
-#include "knowledge/requirements.h"
+#include "packaging/variant.h"
 
 void text_read(Arena *arena, Knowledge *knowledge, Lines lines, Facts *facts) {
     Document thread = document_create(arena, lines);
@@ -56,7 +56,7 @@ void state_release(Reading *reading, const char *name, const char *release, cons
     if (version.count > framework->version.value.count)
         framework->release = release;
     state_version(&framework->version, version, source);
-    state_build_cuda(reading, name, cuda_of_release_tag(release), source);
+    state_build_cuda(reading, name, variant_cuda_of_release(release), source);
     if (str_contains(release, "+rocm"))
         framework->accelerator = "AMD's ROCm";
     if (str_contains(release, "+cpu") || str_contains(release, "+rocm"))
@@ -91,7 +91,7 @@ void state_package(Reading *reading, const char *name, const char *release, cons
                        .release = release,
                        .site = "",
                        .source = source,
-                       .cuda = cuda_of_release_tag(release)};
+                       .cuda = variant_cuda_of_release(release)};
     package.has_cuda = version_known(package.cuda) ? YES : str_ends(release, "+cpu") ? NO : UNKNOWN;
     VEC_PUSH(reading->arena, target->packages, package);
 }
