@@ -7,6 +7,7 @@
 #include "engine/failures.h"
 #include "engine/requirements.h"
 #include "engine/tables.h"
+#include "engine/typed.h"
 
 typedef struct {
     Arena *arena;
@@ -16,6 +17,7 @@ typedef struct {
     Facts facts;      /* of the first site */
     Target installed; /* the packages of its Python */
     Sites sites;
+    Variables variables;
 } Survey;
 
 /* A plan is about GPUs, driver and platform. What else ails a machine is for `check` to say. */
@@ -127,6 +129,7 @@ static const char *survey_site(Survey *survey, const char *snapshot) {
     if (!survey->sites.count) {
         survey->facts.host = site.host;
         survey->installed = facts.target;
+        survey->variables = machine.collector.variables;
         survey->facts.target.python = facts.target.python;
     }
     VEC_PUSH(arena, survey->sites, site);
@@ -134,13 +137,10 @@ static const char *survey_site(Survey *survey, const char *snapshot) {
 }
 
 static const char *survey_sites(Survey *survey) {
-    const char *text = survey->request->python, *problem = NULL;
-    Version python = version_parse(text);
-    if (text && (python.count < 2 || !str_equal(python.text, text) || python.part[0] < 2 ||
-                 python.part[0] > 3))
-        return str_format(survey->arena, "\"%s\" is not a Python version; give one such as 3.12",
-                          text);
-    survey->python = version_prefix(python, 2);
+    const char *text = survey->request->python;
+    const char *problem = text ? typed_python(survey->arena, text, &survey->python) : NULL;
+    if (problem)
+        return problem;
     FOR_EACH (snapshot, survey->request->snapshots)
         problem = problem ? problem : survey_site(survey, *snapshot);
     return survey->request->snapshots.count ? problem : survey_site(survey, NULL);
@@ -169,9 +169,7 @@ static Python environment_of(const Survey *survey) {
 static const char *read_requirements(const PlanRequest *request, Requirements *requirements) {
     const char *problem = NULL;
     FOR_EACH (text, request->requirements)
-        if (!problem)
-            problem = wishes_add(requirements->arena, &requirements->wishes, *text,
-                                 requirements->site, NULL);
+        problem = problem ? problem : requirements_add(requirements, *text);
     FOR_EACH (path, request->files)
         problem = problem ? problem : requirements_read(requirements, *path);
     problem = problem ? problem : requirements_finish(requirements);
@@ -182,8 +180,7 @@ static const char *read_requirements(const PlanRequest *request, Requirements *r
     return problem;
 }
 
-static void state_gaps(Survey *survey, StrList others) {
-    enum { MOST_NAMED = 5 };
+static void state_gaps(Survey *survey, const Requirements *requirements, Plans *plans) {
     Arena *arena = survey->arena;
     Gaps *gaps = &survey->facts.unchecked;
     FOR_EACH (site, survey->sites) {
@@ -194,14 +191,14 @@ static void state_gaps(Survey *survey, StrList others) {
         if (!version_known(site->python))
             gaps_add(arena, gaps, "the Python", "none is known; add --python-version");
     }
-    size_t count = others.count;
-    others.count = count > MOST_NAMED ? MOST_NAMED : count;
-    if (count)
-        gaps_add(arena, gaps,
-                 count > MOST_NAMED ? str_format(arena, "%s and %zu more",
-                                                 str_join(arena, others, ", "), count - MOST_NAMED)
-                                    : str_enumerate(arena, others),
-                 "not in the tables; install the rest of the file after the plan");
+    FOR_EACH (remark, requirements->remarks)
+        if (plans->plans.count)
+            VEC_PUSH(arena, plans->plans.items[0].notes,
+                     str_format(arena, "%s: %s", remark->what, remark->why));
+        else
+            gaps_put(arena, gaps, *remark);
+    FOR_EACH (gap, requirements->others)
+        gaps_put(arena, gaps, *gap);
 }
 
 const char *engine_plan(Arena *arena, const PlanRequest *request, PlanAnswer *answer) {
@@ -209,7 +206,7 @@ const char *engine_plan(Arena *arena, const PlanRequest *request, PlanAnswer *an
     Survey survey = {arena, knowledge, request};
     const char *problem = tables_load(knowledge, request->machine.data);
     problem = problem ? problem : survey_sites(&survey);
-    Requirements requirements = {arena, survey.sites.items};
+    Requirements requirements = {arena, survey.sites, survey.variables};
     problem = problem ? problem : read_requirements(request, &requirements);
     if (problem)
         return problem;
@@ -217,15 +214,20 @@ const char *engine_plan(Arena *arena, const PlanRequest *request, PlanAnswer *an
                            .tables_date = knowledge_date(knowledge),
                            .replaced_tables = knowledge_replaced(knowledge)};
     if (request->matrix) {
-        answer->matrix = matrix_make(knowledge, requirements.wishes,
+        answer->matrix = matrix_make(knowledge, requirements.wishes, &requirements.source,
                                      host_has_windows_driver(&survey.facts.host));
         return answer->matrix.count ? NULL : "the tables know no GPU build that meets that";
     }
-    Order order = {arena, knowledge, requirements.wishes, survey.sites, environment_of(&survey)};
+    Order order = {arena,
+                   knowledge,
+                   requirements.wishes,
+                   survey.sites,
+                   environment_of(&survey),
+                   .source = requirements.source};
     if (order.python.interpreter)
         order.installed = survey.installed;
     problem = plans_make(&order, &answer->plans);
-    state_gaps(&survey, requirements.others);
+    state_gaps(&survey, &requirements, &answer->plans);
     answer->diagnosis =
         (Diagnosis){answer->plans.plans.count ? VERDICT_OK : VERDICT_BROKEN, .facts = survey.facts};
     return problem;

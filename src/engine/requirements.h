@@ -1,18 +1,30 @@
-/* Requirements files, as pip reads them. */
+/* What a plan is asked for: operands, and requirements files with those that they include. */
 #pragma once
 
-#include "plan/wishes.h"
+#include "plan/indexes.h"
 
+/* Start with the first three. */
 typedef struct {
     Arena *arena;
-    const Site *site; /* decides the markers */
+    Sites sites;         /* decide the markers */
+    Variables variables; /* for ${NAME} */
     Wishes wishes;
-    Wishes limits;  /* of -c files: they narrow a wish, and make none */
-    StrList others; /* the packages that the tables do not cover */
-    size_t lines;   /* read so far, less comments and blank ones */
+    TorchSource source;
+    Gaps remarks; /* lines that could change the builds, and that the plan does not go by */
+    Gaps others;  /* packages that the tables do not cover */
+
+    /* Gathered for requirements_finish(). */
+    Wishes limits; /* of -c files: they narrow a wish, and make none */
+    Indexes indexes;
+    StrList packages, gpu_packages, projects;
+    size_t lines, files;
+    bool located; /* the problem that is being returned has its file and line */
 } Requirements;
 
-/* Reads a file and those that it includes. Returns NULL, or what is wrong and on which line. */
+/* Each returns NULL, or what is wrong and where. */
+
+/* An operand must be a GPU build of a package that the tables cover. */
+const char *requirements_add(Requirements *requirements, const char *operand);
 const char *requirements_read(Requirements *requirements, const char *path);
-/* Adds torch for its companions, and applies the limits. Returns NULL, or what is wrong. */
+/* Adds torch for its companions, and applies the limits and the indexes. */
 const char *requirements_finish(Requirements *requirements);

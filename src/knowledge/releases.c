@@ -1,7 +1,5 @@
 #include "knowledge/releases.h"
 
-#include "knowledge/requirements.h"
-
 #include <string.h>
 
 static void add_archs(Arena *arena, ArchList *archs, const char *list, bool ptx) {

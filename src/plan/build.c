@@ -36,7 +36,7 @@ static void bring_companions(const Planner *planner, Candidate *candidate) {
     FOR_EACH (name, names)
         if (str_equal(candidate->build.package, "torch") &&
             target_package(&planner->facts->target, *name))
-            candidate_add_companion(planner->knowledge, candidate, &(Wish){*name, ""});
+            candidate_add_companion(planner->knowledge, candidate, &(Wish){*name});
 }
 
 /* A build is chosen to run, not only to be rid of one finding. */

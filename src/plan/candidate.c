@@ -1,9 +1,6 @@
 #include "plan/candidate.h"
 
 #include "knowledge/cuda.h"
-#include "knowledge/requirements.h"
-
-#include <string.h>
 
 bool platform_is_windows(const Platform *platform) {
     return platform->os == OS_WINDOWS && !platform->wsl;
@@ -94,36 +91,56 @@ Candidates candidates_of(Knowledge *knowledge, const char *framework, Supply sup
     return all;
 }
 
-/* The one release that a specifier names, if it does. */
-static Version exact_release(const char *specifier) {
-    const char *number = str_after(specifier, "==");
-    number += str_starts(number, "=");
-    Version version = version_parse(number);
-    if (!version_known(version) || str_starts(number + strlen(version.text), ".*"))
-        return (Version){0};
-    return version.count > 2 ? version : version_of(version.part[0], version.part[1], 0);
+void candidate_take_from_index(Knowledge *knowledge, Candidate *candidate) {
+    const Build *build = &candidate->build;
+    if (!candidate->conda && strlist_contains(build->channels, "pypi") &&
+        strlist_contains(build->channels, "index"))
+        candidate->form = form_of(knowledge, build, "default");
+}
+
+static bool is_wished_variant(const Build *build, const Wish *wish) {
+    /* Other frameworks' wheels serve a CUDA family, whichever minor they were compiled with. */
+    int parts = str_equal(build->package, "torch") ? 2 : 1;
+    return version_compare(version_prefix(wish->variant.cuda, parts), build->cuda) == 0 &&
+           (!wish->from_pypi || strlist_contains(build->channels, "pypi"));
+}
+
+/* The tables count a post-release as its release. */
+static bool narrow_to_pin(Arena *arena, Candidate *candidate, Specifier specifier,
+                          const PackageVersion *pin) {
+    Version numbers = pep440_numbers(pin);
+    Version release = version_of(numbers.part[0], numbers.part[1], numbers.part[2]);
+    PackageVersion listed = pep440_of(arena, release);
+    if (pep440_compare_numbers(pin, &listed, SIZE_MAX) || pep440_is_prerelease(pin) ||
+        !build_is_release(&candidate->build, release) || !specifier_contains(arena, specifier, pin))
+        return false;
+    candidate->release = release;
+    return true;
 }
 
 bool candidate_narrow(Arena *arena, Candidate *candidate, const Wish *wish) {
     const Build *build = &candidate->build;
-    /* Other frameworks' wheels serve a CUDA family, whichever minor they were compiled with. */
-    int parts = str_equal(build->package, "torch") ? 2 : 1;
-    if (version_compare(version_prefix(wish->cuda, parts), build->cuda) != 0)
+    const Clause *pin = specifier_pin(wish->specifier);
+    if (!is_wished_variant(build, wish))
         return false;
-    if (!*wish->specifier)
+    if (!wish->specifier.count)
         return true;
-    Version exact = strstr(wish->specifier, "==") ? exact_release(wish->specifier) : (Version){0};
-    Version release = version_known(exact) ? exact : build->last;
-    while (build_is_release(build, release)) {
-        if (specifier_allows(arena, wish->specifier, release, release.count)) {
+    if (pin && !pin->wildcard)
+        return narrow_to_pin(arena, candidate, wish->specifier, &pin->bound);
+    if (build->last.count < 3) {
+        Truth allowed = specifier_series(arena, wish->specifier, build->last);
+        candidate->narrowing = allowed == UNKNOWN ? specifier_text(arena, wish->specifier) : NULL;
+        return allowed != NO;
+    }
+    for (int patch = build->last.part[2]; patch >= 0; patch--) {
+        Version release = version_of(build->last.part[0], build->last.part[1], patch);
+        PackageVersion version = pep440_of(arena, release);
+        if (!build_is_release(build, release))
+            break;
+        if (specifier_contains(arena, wish->specifier, &version)) {
             candidate->release = release;
-            bool plain = str_equal(wish->specifier, str_format(arena, "==%s.*", release.text));
-            candidate->narrowing = release.count < 3 && !plain ? wish->specifier : NULL;
             return true;
         }
-        if (version_known(exact) || release.count < 3 || !release.part[2])
-            break;
-        release = version_of(release.part[0], release.part[1], release.part[2] - 1);
     }
     return false;
 }
@@ -131,15 +148,15 @@ bool candidate_narrow(Arena *arena, Candidate *candidate, const Wish *wish) {
 bool candidate_add_companion(Knowledge *knowledge, Candidate *candidate, const Wish *wish) {
     Arena *arena = knowledge_arena(knowledge);
     CompanionReleases releases = companions_for(knowledge, wish->name, candidate->release);
-    const char *chosen = NULL, *post = str_after(wish->specifier, ".post");
-    if (version_compare(wish->cuda, candidate->build.cuda) != 0)
+    const char *chosen = NULL;
+    if (!is_wished_variant(&candidate->build, wish))
         return false;
     FOR_EACH (option, releases) {
-        bool same_post = !post || !str_starts(wish->specifier, "==") ||
-                         str_equal(str_after(option->release, ".post"), post);
+        PackageVersion version;
         /* A later release that accepts this torch is not built for a CUDA that torch has left. */
-        if (same_post && (!chosen || !option->open_ended || candidate->current) &&
-            specifier_allows(arena, wish->specifier, version_parse(option->release), VERSION_PARTS))
+        if ((!chosen || !option->open_ended || candidate->current) &&
+            pep440_parse(arena, option->release, &version) &&
+            specifier_contains(arena, wish->specifier, &version))
             chosen = option->release;
     }
     if (chosen)

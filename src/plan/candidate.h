@@ -29,6 +29,8 @@ typedef VEC(Candidate) Candidates;
  * the driver fully supports. */
 Candidates candidates_of(Knowledge *knowledge, const char *framework, Supply supply,
                          const Host *host);
+/* Has a build of torch that PyPI also has asked for from its index, and so with its tag. */
+void candidate_take_from_index(Knowledge *knowledge, Candidate *candidate);
 /* Moves to the newest of the row's releases that the wish allows. False where it allows none. */
 bool candidate_narrow(Arena *arena, Candidate *candidate, const Wish *wish);
 /* Adds the release of a companion that goes with it. False where the wish allows none. */

@@ -92,6 +92,8 @@ static const char *constraint_title(const Market *market, int bit) {
     Arena *arena = order->arena;
     if (bit >= BIT_FIRST_GPU)
         return gpu_title(arena, &market->gpus.items[bit - BIT_FIRST_GPU]);
+    if (bit == BIT_INDEX)
+        return order->source.text;
     if (bit >= BIT_FIRST_WISH)
         return order->wishes.items[bit - BIT_FIRST_WISH].text;
     StrList titles = {0};
@@ -141,6 +143,69 @@ static void offer_way_out(const Market *market, int bit, Conflict *conflict) {
         VEC_PUSH(arena, conflict->fixes,
                  (Fix){str_format(arena, "%s, and plan again: that allows %s", change,
                                   str_enumerate(arena, titles))});
+}
+
+static Conflict plain_conflict(Arena *arena, const char *asked, const char *obstacle,
+                               const char *summary) {
+    Conflict conflict = {.summary = summary};
+    VEC_PUSH(arena, conflict.constraints, asked);
+    VEC_PUSH(arena, conflict.constraints, obstacle);
+    return conflict;
+}
+
+static Conflict without_cuda(const Market *market, int bit, const char *package, VariantKind kind) {
+    Arena *arena = market->order->arena;
+    const char *asked = constraint_title(market, bit);
+    Conflict conflict = plain_conflict(
+        arena, asked, "an NVIDIA GPU",
+        str_format(arena, "%s gives a build of %s for %s, which cannot use an NVIDIA GPU", asked,
+                   package, variant_name(kind)));
+    offer_way_out(market, bit, &conflict);
+    return conflict;
+}
+
+static Conflict wheel_conflict(Arena *arena, const Wish *wish, const Site *site) {
+    const Platform *platform = &site->host.platform;
+    const Wheel *wheel = wish->wheel;
+    Version python = wheel_python(wheel);
+    const char *built, *present;
+    bool runs = wheel_fits_platform(wheel, platform_is_windows(platform), platform->arm);
+    if (!runs) {
+        built = str_enumerate(arena, wheel->platforms);
+        present = platform_title(arena, platform);
+    } else if (wheel_fits_python(wheel, site->python) == NO) {
+        built = version_known(python) ? str_format(arena, "Python %s", python.text)
+                                      : str_enumerate(arena, wheel->pythons);
+        present = str_format(arena, "Python %s", site->python.text);
+    } else {
+        return (Conflict){0};
+    }
+    Conflict conflict =
+        plain_conflict(arena, wish->text, present,
+                       str_format(arena, "%s is built for %s, and cannot be installed for %s",
+                                  wish->text, built, present));
+    if (runs && version_known(python))
+        VEC_PUSH(arena, conflict.fixes,
+                 (Fix){str_format(arena, "Make an environment with %s, and plan again", built)});
+    VEC_PUSH(arena, conflict.fixes,
+             (Fix){str_format(arena, "Ask for %s==%s in place of the wheel, and plan again",
+                              wheel->name, pep440_text(arena, &wheel->version))});
+    return conflict;
+}
+
+Conflict conflict_of_requirements(const Market *market) {
+    const Order *order = market->order;
+    Conflict conflict = {0};
+    FOR_EACH (wish, order->wishes) {
+        int bit = BIT_FIRST_WISH + (int)(wish - order->wishes.items);
+        if (wish->variant.kind > VARIANT_CUDA)
+            return without_cuda(market, bit, wish->name, wish->variant.kind);
+        FOR_EACH (site, order->sites)
+            if (wish->wheel && !conflict.summary)
+                conflict = wheel_conflict(order->arena, wish, site);
+    }
+    return order->source.other ? without_cuda(market, BIT_INDEX, "torch", order->source.other)
+                               : conflict;
 }
 
 static void offer_source_builds(const Market *market, Conflict *conflict) {

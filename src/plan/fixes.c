@@ -150,7 +150,8 @@ static bool plan_from_source(const Planner *planner, const Framework *framework,
     Version present = version_prefix(framework->version.value, 2);
     const char *specifier =
         version_known(present) ? str_format(planner->arena, "==%s.*", present.text) : "";
-    return plan_source_build(script, &(Wish){framework->name, specifier}, fix);
+    return plan_source_build(
+        script, &(Wish){framework->name, specifier_read(planner->arena, specifier)}, fix);
 }
 
 static bool has_remedy(const Finding *finding, RemedyKind kind) {

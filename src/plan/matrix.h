@@ -2,6 +2,7 @@
 #pragma once
 
 #include "plan/candidate.h"
+#include "plan/indexes.h"
 
 typedef struct {
     Build build;
@@ -11,4 +12,5 @@ typedef struct {
 typedef VEC(MatrixRow) Matrix;
 
 /* The builds that the wishes allow, newest first; of every framework where there are no wishes. */
-Matrix matrix_make(Knowledge *knowledge, Wishes wishes, bool windows_driver);
+Matrix matrix_make(Knowledge *knowledge, Wishes wishes, const TorchSource *source,
+                   bool windows_driver);

@@ -1,7 +1,7 @@
 #include "plan/packages.h"
 
 #include "base/path.h"
-#include "knowledge/requirements.h"
+#include "packaging/name.h"
 #include "plan/recipe.h"
 #include "plan/source.h"
 #include "rules/builds.h"
@@ -21,12 +21,13 @@ typedef struct {
     const Remedy *unset; /* takes out what would be loaded in place of the new library */
 } Trial;
 
+/* A remedy's requirement is a name and a constraint, pip's or conda's. */
 static const char *specifier_of(const char *requirement) {
-    return requirement + strcspn(requirement, "<>=!~");
+    return requirement + package_name_length(requirement);
 }
 
 static const char *name_of(Arena *arena, const char *requirement) {
-    return str_slice(arena, requirement, strcspn(requirement, "<>=!~"));
+    return str_slice(arena, requirement, package_name_length(requirement));
 }
 
 static bool is_exact(const char *specifier) {
@@ -42,7 +43,8 @@ static const char *bounded(const Trial *trial, const char *requirement) {
     Arena *arena = trial->planner->arena;
     const char *specifier = specifier_of(requirement);
     if (!is_cudnn(requirement) || !version_known(trial->last_cudnn) || is_exact(specifier) ||
-        version_below(version_prefix(specifier_lowest(arena, specifier), 1), trial->last_cudnn))
+        version_below(version_prefix(specifier_floor(specifier_read(arena, specifier)), 1),
+                      trial->last_cudnn))
         return requirement;
     return str_format(arena, "%s%s%s", requirement, *specifier ? "," : "",
                       cudnn_ceiling(arena, trial->last_cudnn));
@@ -104,9 +106,10 @@ static void install_library(Trial *trial, const Framework *framework, Library *l
              version_agrees(version_prefix(framework->cudnn.value, 1), trial->last_cudnn))
         installed.version = trial->last_cudnn;
     /* A cuDNN that is pinned past the GPU's last, or cannot be had, mends nothing. */
-    bool useless = is_cudnn(requirement) &&
-                   (version_below(trial->last_cudnn, installed.version) ||
-                    version_below(trial->last_cudnn, specifier_lowest(arena, specifier)));
+    bool useless =
+        is_cudnn(requirement) &&
+        (version_below(trial->last_cudnn, installed.version) ||
+         version_below(trial->last_cudnn, specifier_floor(specifier_read(arena, specifier))));
     if (useless && library->state == LIBRARY_OK)
         installed = *library;
     *library = installed;
@@ -142,10 +145,12 @@ static void apply_to_libraries(Trial *trial) {
 }
 
 /* The installer takes the newest release that is allowed. NULL where nothing bounds that. */
-static const char *release_of(Arena *arena, const char *specifier) {
-    const char *bound =
-        str_after(specifier, "==") ? str_after(specifier, "==") : str_after(specifier, "<=");
-    return bound ? str_slice(arena, bound, strcspn(bound, ",")) : NULL;
+static const char *release_of(Arena *arena, const char *text) {
+    Specifier specifier = specifier_read(arena, text);
+    const Clause *bound = specifier_pin(specifier);
+    FOR_EACH (clause, specifier)
+        bound = !bound && clause->kind == CLAUSE_AT_MOST ? clause : bound;
+    return bound ? bound->text : NULL;
 }
 
 static void apply_to_packages(Trial *trial) {
@@ -180,7 +185,7 @@ static bool write_companion(Script *script, const Trial *trial) {
             build_is_release(&candidate->build, torch->version.value) &&
             version_agrees(candidate->build.cuda, torch->cuda.value) &&
             candidate_add_companion(script->knowledge, candidate,
-                                    &(Wish){name_of(script->arena, requirement), ""})) {
+                                    &(Wish){name_of(script->arena, requirement)})) {
             recipe_replace_companions(script, candidate);
             return true;
         }
@@ -201,7 +206,7 @@ static const char *pip_options(Arena *arena, const Trial *trial) {
     if (remedy->kind == REMEDY_REBUILD)
         VEC_PUSH(arena, options, "--no-cache-dir --no-build-isolation --no-binary :all:");
     Version cuda = remedy->framework ? remedy->framework->cuda.value
-                                     : cuda_of_release_tag(*trial->remedy->packages.items);
+                                     : variant_cuda_of_release(*trial->remedy->packages.items);
     if (remedy->index)
         VEC_PUSH(arena, options, str_format(arena, "--index-url %s", remedy->index));
     else if (cuda.count > 1)

@@ -63,6 +63,55 @@ static bool serve_site(const Order *order, const Site *site, Plan *plan) {
     return passes_rules(order, &facts);
 }
 
+/* Whether a wheel or an index is named, which conda's packages would pass over. */
+static bool asks_for_wheels(const Order *order) {
+    FOR_EACH (wish, order->wishes)
+        if (wish->wheel)
+            return true;
+    return order->source.text != NULL;
+}
+
+static const char *pythons_needed(const Order *order, Basket basket) {
+    FOR_EACH (wish, order->wishes)
+        if (wish->wheel && version_known(wheel_python(wish->wheel)))
+            return str_format(order->arena, "Python %s", wheel_python(wish->wheel).text);
+    return basket_pythons(order->arena, basket);
+}
+
+/* An extra index does not shut out PyPI, and pip takes the newest release of the two. */
+static void note_extra_index(const Market *market, const Candidate *torch, Plan *plan) {
+    const Order *order = market->order;
+    const TorchSource *source = &order->source;
+    if (!source->cudas.count || source->exclusive || !source->outranks)
+        return;
+    Constraints of_machine = CONSTRAINT(BIT_INDEX) | ALL_CONSTRAINTS << BIT_FIRST_GPU;
+    bool has_newer = false;
+    FOR_EACH (offer, market->frameworks.items[0])
+        has_newer |= !(offer->breaks & ~of_machine) &&
+                     strlist_contains(offer->candidate.build.channels, "pypi") &&
+                     version_below(torch->release, offer->candidate.release);
+    if (!torch_source_holds(source, &torch->build))
+        VEC_PUSH(order->arena, plan->notes,
+                 str_format(order->arena, "this torch is not from %s, which has none that suits",
+                            source->text));
+    else if (has_newer)
+        VEC_PUSH(order->arena, plan->notes,
+                 str_format(order->arena,
+                            "despite %s, pip would take a newer torch from PyPI; run these "
+                            "commands before you install the file",
+                            source->text));
+}
+
+/* The usual commands then find these in place, and add what they depend on. */
+static void install_wheels(const Order *order, Script *script) {
+    StrList urls = {0};
+    FOR_EACH (wish, order->wishes)
+        if (wish->url)
+            VEC_PUSH(order->arena, urls, wish->url);
+    if (urls.count)
+        script_pip_install(script, urls, "--no-deps");
+}
+
 static void add_notes(const Market *market, Basket basket, Plan *plan) {
     const Order *order = market->order;
     Arena *arena = order->arena;
@@ -76,10 +125,12 @@ static void add_notes(const Market *market, Basket basket, Plan *plan) {
     if (wishes_find(order->wishes, "xformers") && row_text(plan->set.items[0].form, "options"))
         VEC_PUSH(arena, plan->notes,
                  "the tables do not list xformers by CUDA, and its index may lack this one");
-    const char *pythons = basket_pythons(arena, basket);
+    note_extra_index(market, plan->set.items, plan);
+    const char *pythons = pythons_needed(order, basket);
     if (!version_known(order->sites.items[0].python) && pythons)
         VEC_PUSH(arena, plan->notes, str_format(arena, "it needs %s", pythons));
-    if (order->python.installer >= INSTALLER_CONDA && !plan->set.items[0].conda)
+    if (order->python.installer >= INSTALLER_CONDA && !plan->set.items[0].conda &&
+        !asks_for_wheels(order))
         VEC_PUSH(arena, plan->notes,
                  "these are wheels, since the tables have no conda packages that serve as well");
 }
@@ -113,6 +164,7 @@ static bool add_plan(const Market *market, Terms terms, Plans *plans) {
     Host all = {.gpus = {market->gpus.items, market->gpus.count, market->gpus.count}};
     Script script = {arena, order->knowledge, &order->sites.items[0].host, order->python};
     recipe_remove_rivals(&script, plan.set, &order->installed);
+    install_wheels(order, &script);
     recipe_install(&script, plan.set, host_last_cudnn(order->knowledge, &all), &plan.notes);
     plan.commands = script.commands;
     add_notes(market, basket, &plan);
@@ -181,10 +233,48 @@ static void note_other_python(const Market *market, Plan *plan) {
     Arena *arena = market->order->arena;
     Basket basket = market_choose(market, (Terms){ALL_CONSTRAINTS & ~CONSTRAINT(BIT_PYTHON)});
     const char *pythons = basket.count ? basket_pythons(arena, basket) : NULL;
-    if (pythons && plan->steps.count)
+    bool wheel_fixes_python = false;
+    FOR_EACH (wish, market->order->wishes)
+        wheel_fixes_python |= wish->wheel != NULL;
+    if (pythons && plan->steps.count && !wheel_fixes_python)
         VEC_PUSH(arena, plan->notes,
                  str_format(arena, "the present driver runs %s, which needs %s",
                             recipe_title(arena, &basket.items[0]->candidate), pythons));
+}
+
+/* A driver need not be changed for the sake of a line that names a CUDA version. */
+static void note_other_source(const Market *market, Plan *plan) {
+    const Order *order = market->order;
+    Constraints named = CONSTRAINT(BIT_INDEX);
+    StrList lines = {0};
+    if (order->source.text)
+        VEC_PUSH(order->arena, lines, order->source.text);
+    FOR_EACH (wish, order->wishes)
+        if (wish->wheel) {
+            named |= CONSTRAINT(BIT_FIRST_WISH + (wish - order->wishes.items));
+            VEC_PUSH(order->arena, lines, wish->text);
+        }
+    Basket basket = market_choose(market, (Terms){~named});
+    if (lines.count && basket.count)
+        VEC_PUSH(order->arena, plan->notes,
+                 str_format(order->arena,
+                            "the present driver cannot run what %s gives; without that, it runs %s",
+                            str_enumerate(order->arena, lines),
+                            recipe_title(order->arena, &basket.items[0]->candidate)));
+}
+
+static const char *unknown_index(const Order *order) {
+    Builds builds = builds_of(order->knowledge, "torch");
+    FOR_EACH (build, builds)
+        if (torch_source_holds(&order->source, build))
+            return NULL;
+    if (!order->source.cudas.count)
+        return NULL;
+    return str_format(order->arena,
+                      "the tables of %s know no build of torch for the CUDA %s of '%s'; see "
+                      "`whycuda plan --matrix torch`, or give newer tables with --data",
+                      knowledge_date(order->knowledge), order->source.cudas.items[0].text,
+                      order->source.text);
 }
 
 /* A release that the tables lack may exist all the same, so it is no conflict. */
@@ -209,7 +299,7 @@ static const char *unknown_release(const Market *market) {
                 "the tables of %s know no GPU build that meets '%s'; see `whycuda plan "
                 "--matrix %s`, or give newer tables with --data",
                 knowledge_date(order->knowledge), wish->text, wish->name);
-    return NULL;
+    return unknown_index(order);
 }
 
 /* The tables know conda's builds of torch, torchvision and torchaudio only. */
@@ -217,7 +307,7 @@ static bool conda_has_all(const Order *order) {
     FOR_EACH (wish, order->wishes)
         if (!str_starts(wish->name, "torch") || str_equal(wish->name, "torchtext"))
             return false;
-    return order->python.installer >= INSTALLER_CONDA;
+    return order->python.installer >= INSTALLER_CONDA && !asks_for_wheels(order);
 }
 
 static bool has_unconfirmed(const Plan *plan) {
@@ -230,6 +320,9 @@ static bool has_unconfirmed(const Plan *plan) {
 const char *plans_make(const Order *order, Plans *plans) {
     *plans = (Plans){0};
     Market wheels = market_open(order, SUPPLY_WHEELS), conda = {0};
+    plans->conflict = conflict_of_requirements(&wheels);
+    if (plans->conflict.summary)
+        return NULL;
     const char *problem = unknown_release(&wheels);
     if (conda_has_all(order))
         conda = market_open(order, order->python.installer == INSTALLER_PIXI ? SUPPLY_CONDA_FORGE
@@ -247,6 +340,7 @@ const char *plans_make(const Order *order, Plans *plans) {
             return NULL;
         }
         note_other_python(by_conda ? &conda : &wheels, &plans->plans.items[0]);
+        note_other_source(&wheels, &plans->plans.items[0]);
     }
     /* A second choice for the same driver, in case an unconfirmed build turns out not to exist. */
     if (has_unconfirmed(&plans->plans.items[0]))

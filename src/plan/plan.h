@@ -2,6 +2,7 @@
 #pragma once
 
 #include "plan/candidate.h"
+#include "plan/indexes.h"
 
 typedef struct {
     Arena *arena;
@@ -10,6 +11,7 @@ typedef struct {
     Sites sites;      /* at least one */
     Python python;    /* the environment that the commands are for */
     Target installed; /* its packages, by name and release */
+    TorchSource source;
 } Order;
 
 /* A driver that must be installed first. */

@@ -61,8 +61,19 @@ static void judge_wishes(const Order *order, Offer *offer) {
             continue;
         offer->breaks |= CONSTRAINT(BIT_FIRST_WISH + (wish - order->wishes.items));
         /* For saying what could be had without that wish. */
-        candidate_add_companion(order->knowledge, candidate, &(Wish){wish->name, ""});
+        candidate_add_companion(order->knowledge, candidate, &(Wish){wish->name});
     }
+}
+
+static void judge_source(const Order *order, Builds builds, Offer *offer) {
+    Candidate *candidate = &offer->candidate;
+    if (!torch_source_allows(&order->source, builds, &candidate->build, candidate->release))
+        offer->breaks |= CONSTRAINT(BIT_INDEX);
+    bool tagged = torch_source_holds(&order->source, &candidate->build);
+    FOR_EACH (wish, order->wishes)
+        tagged |= wish_is_of_torch(wish) && wish->variant.kind == VARIANT_CUDA;
+    if (tagged && str_equal(candidate->build.package, "torch"))
+        candidate_take_from_index(order->knowledge, candidate);
 }
 
 static void judge_sites(const Order *order, Offer *offer) {
@@ -73,8 +84,9 @@ static void judge_sites(const Order *order, Offer *offer) {
         if (!candidate_suits_platform(candidate, &site->host.platform))
             offer->breaks |= CONSTRAINT(BIT_PLATFORM);
     }
+    Constraints of_hardware = CONSTRAINT(BIT_PLATFORM) | ALL_CONSTRAINTS << BIT_FIRST_GPU;
     FOR_EACH (site, order->sites) {
-        Version wanted = offer->breaks & ~CONSTRAINT(BIT_PYTHON)
+        Version wanted = offer->breaks & of_hardware
                              ? (Version){0}
                              : driver_wanted(order->knowledge, candidate, &site->host);
         offer->driver = version_higher(offer->driver, wanted);
@@ -113,14 +125,18 @@ Market market_open(const Order *order, Supply supply) {
             continue;
         Candidates candidates = candidates_of(order->knowledge, *name, supply, host);
         Offers *offers = VEC_ADD(arena, market.frameworks);
+        Builds builds = builds_of(order->knowledge, *name);
+        size_t leading = 0; /* the builds of an index that was asked for come first */
         FOR_EACH (candidate, candidates) {
             Offer offer = {*candidate};
             judge_wishes(order, &offer);
+            judge_source(order, builds, &offer);
             facts.target = candidate_install(arena, &offer.candidate, &(Target){0});
             for (size_t i = 0; i < market.gpus.count; i++)
                 judge_on_gpu(&market, &facts, i, &offer);
             judge_sites(order, &offer);
-            VEC_PUSH(arena, *offers, offer);
+            bool leads = torch_source_holds(&order->source, &candidate->build);
+            VEC_INSERT(arena, *offers, leads ? leading++ : offers->count, offer);
         }
     }
     return market;

@@ -6,10 +6,10 @@
 
 #include <stdint.h>
 
-/* A set of constraints: the Python, the platform, each wish, then each kind of GPU. */
+/* A set of constraints: the Python, the platform, each wish, the indexes, then each kind of GPU. */
 typedef uint64_t Constraints;
 
-enum { BIT_PYTHON, BIT_PLATFORM, BIT_FIRST_WISH, BIT_FIRST_GPU = 12, BIT_COUNT = 64 };
+enum { BIT_PYTHON, BIT_PLATFORM, BIT_FIRST_WISH, BIT_INDEX = 11, BIT_FIRST_GPU, BIT_COUNT = 64 };
 
 #define CONSTRAINT(bit) ((Constraints)1 << (bit))
 #define ALL_CONSTRAINTS (~(Constraints)0)

@@ -192,14 +192,13 @@ def test_cuda_compat_only_where_it_works(plan, machine, words, offered):
         ("torch==", "a version is missing"),
         ("torch==2.x", "not that of a release"),
         ("'torch>=2.*'", "not that of a release"),
-        ("torch==2.4,", "a version must follow"),
+        ("torch==2.4,,<3", "a version must follow"),
         ("torch==2.4.1+cpu", "only a CUDA tag"),
         ("torch[", "not closed"),
         ("==2", "does not start with"),
         ("'torch; python_version <'", "marker"),
         ("torch==9.9", "know no GPU build"),
         ("jax[cuda12] jax[cuda13]", "different CUDA"),
-        ("torch --python-version 12", "not a Python version"),
         ("torch --installer apt", "pip|uv|conda"),
         ("-r /nonexistent", "cannot read /nonexistent"),
         ("", "nothing to plan"),
@@ -209,6 +208,11 @@ def test_a_bad_request_is_an_error(whycuda, words, message):
     done = whycuda.run("plan", *flags("A100, 580, 3.12"), *shlex.split(words))
     assert (done.returncode, done.stdout) == (2, "")
     assert message in done.stderr
+
+
+def test_a_python_version_that_is_none_is_an_error(whycuda):
+    done = whycuda.run("plan", "torch", *flags("A100, 580, 12"), statuses=[2])
+    assert "not a Python version" in done.stderr
 
 
 def test_a_requirements_file(plan, tmp_path):

@@ -222,6 +222,12 @@ def requirements(_: Path) -> Iterator[bytes]:
         b"-c more\n--- more\ntorch===2.4.0+cu121\ntensorflow[and-cuda]\nonnxruntime-gpu"
     )
     yield b"-r more\nxformers @ https://example.org/a.whl\n--- more\ncupy-cuda12x==13.*\n"
+    index = b"https://download.pytorch.org/whl/"
+    yield (
+        b"-i " + index + b"${CUDA}\rtorch>=1!2.0rc1.post2.dev3\r-e git+https://a/b#egg=c[d]\r--pre"
+    )
+    yield b"--extra-index-url=" + index + b"cpu -f '" + index + b"nightly/cu128'\ntorchvision"
+    yield index + b"cu118/torch-2.1.0%2Bcu118-cp311-cp311-linux_x86_64.whl#sha256=0 ; os_name>'a'"
 
 
 def mcp(_: Path) -> Iterator[bytes]:
