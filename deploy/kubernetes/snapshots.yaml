@@ -1,6 +1,4 @@
-# Writes a snapshot of each GPU node to its pod's log every ten minutes. To read them:
-#
-#   kubectl logs --selector app.kubernetes.io/name=whycuda --tail=1 | whycuda fleet
+# Writes a snapshot of each GPU node to its pod's log every ten minutes. survey.sh reads them.
 #
 # Not tested on a cluster: docs/clusters.md says what was tested.
 apiVersion: apps/v1

@@ -1,10 +1,16 @@
 #!/bin/sh
-# Drains a node on which whycuda finds an error. Warnings and notes drain nothing, and neither does
-# a failure of the check itself. In slurm.conf:
+# Drains a node whose own GPU or driver is at fault. Nothing else drains it: no warning, no Python
+# package, and no failure of the check itself. In slurm.conf:
 #
 #   HealthCheckProgram=/usr/local/sbin/health-check.sh
 #   HealthCheckInterval=300
 set -u
+
+# The errors that stop every job on the node. no-nvidia-gpu is not one: Slurm's "gpu" may be
+# another maker's.
+faults='gpu-fault|fabric-manager-down|container-lost-gpu'
+faults="$faults|driver-(missing|not-loaded|incomplete|unfit-for-gpu|version-mismatch|uvm-broken)"
+faults="$faults|driver-(stub-loaded|compat-misused)"
 
 PATH=${PATH:-/usr/bin:/bin}:/usr/local/bin
 whycuda=${WHYCUDA:-whycuda}
@@ -16,15 +22,22 @@ case $(sinfo --noheader --nodes="$node" --format=%G) in
 *) exit 0 ;;
 esac
 
-# No probe: it would take a GPU from a running job in exclusive mode.
-report=$("$whycuda" check --no-probe "$@")
+# slurmd also runs this as it starts, when the driver and Fabric Manager may be yet to come up.
+case $(systemctl is-system-running 2>/dev/null) in
+initializing | starting | stopping) exit 0 ;;
+esac
+
+# The node alone is examined: with no Python, and with none of the caller's libraries or choice of
+# GPUs. There is no probe, which would take a GPU from a running job in exclusive mode.
+report=$(env -u LD_LIBRARY_PATH -u LD_PRELOAD -u CUDA_VISIBLE_DEVICES WHYCUDA_PYTHON=/nonexistent \
+    "$whycuda" check --no-probe --color=never "$@")
 status=$?
-if [ "$status" -ne 1 ]; then
-    [ "$status" -eq 0 ] || echo "whycuda could not check $node (status $status)" >&2
+if [ "$status" -gt 1 ]; then
+    echo "whycuda could not check $node (status $status)" >&2
     exit 0
 fi
 
-reason=$(printf '%s\n' "$report" | grep -m 1 '^error\[')
+reason=$(printf '%s\n' "$report" | grep -E -m 1 "^error\[($faults)\]") || exit 0
 echo "$reason" >&2
 # A reason that someone else gave stays.
 case $(sinfo --noheader --nodes="$node" --format=%E | head -n 1) in
