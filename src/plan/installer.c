@@ -76,14 +76,19 @@ static const char *conda(const Script *script, const char *verb) {
                       prefix ? script_quote(script, prefix) : "");
 }
 
+static const char *conda_platform(const Platform *platform) {
+    return platform_is_windows(platform) ? "win-64" : platform->arm ? "linux-aarch64" : "linux-64";
+}
+
 void script_conda_install(Script *script, StrList specs, const char *options, Version cuda) {
     Arena *arena = script->arena;
     const Host *host = script->host;
     if (script->python.installer == INSTALLER_PIXI) {
+        /* `platform add` would keep the platform without CUDA, for which there is no solution. */
         if (version_known(cuda))
             VEC_PUSH(arena, script->commands,
-                     str_format(arena, "pixi workspace system-requirements add cuda %d.0",
-                                cuda.part[0]));
+                     str_format(arena, "pixi workspace platform edit %s --cuda %d.0",
+                                conda_platform(&host->platform), cuda.part[0]));
         add(script, "pixi add", specs, NULL);
         return;
     }
