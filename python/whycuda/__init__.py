@@ -65,7 +65,7 @@ def check(
     gpu: _Names = (),
     driver: Optional[_Driver] = None,
     host: Optional[_Path] = None,
-    probe: bool = True,
+    probe: Optional[bool] = None,
     timeout: Optional[float] = None,
     compiling: bool = False,
     thorough: bool = False,
@@ -75,12 +75,16 @@ def check(
 
     `target` is something else to check: an environment, a program, a wheel, an image. `gpu` and
     `driver`, or the snapshot `host`, describe another machine. See `whycuda check --help`.
+
+    The system's driver is called unless `probe` is False. The libraries of a `target` are loaded,
+    which runs their code, only where it is the active environment or `probe` is True.
     """
     options = _options(
         gpu=gpu,
         driver=_version("driver", driver),
         host=host,
-        no_probe=not probe,
+        probe=bool(probe),
+        no_probe=probe is not None and not probe,
         timeout=timeout,
         compiling=bool(compiling),
         thorough=bool(thorough),
