@@ -26,7 +26,7 @@ static bool expand(Arena *arena, const char *start, const char *rest, StrList *n
     const char *inside = rest + plain + 1;
     StrList ranges = str_split(arena, str_slice(arena, inside, (size_t)(end - inside)), ",");
     FOR_EACH (range, ranges) {
-        StrList ends = str_split(arena, *range, "-");
+        StrList ends = str_split(arena, str_trim(arena, *range), "-");
         const char *first = ends.items[0], *last = ends.items[ends.count - 1];
         long low = strtol(first, NULL, 10), high = strtol(last, NULL, 10);
         if (ends.count > 2 || !is_number(first) || !is_number(last) || low > high)
@@ -44,7 +44,7 @@ bool hostlist_expand(Arena *arena, const char *text, StrList *names) {
         size_t length = 0;
         for (bool inside = false; text[length]; length++) {
             char c = text[length];
-            if (!inside && (c == ',' || is_space(c)))
+            if (!inside && (c == ',' || c == ';' || is_space(c)))
                 break;
             inside = c == '[' || (inside && c != ']');
         }

@@ -161,8 +161,14 @@ static const char *add_pci_device(Reader *reader, const char *id) {
 }
 
 static const char *add_capability(Reader *reader, const Term *term, Manner manner) {
-    int capability =
-        capability_parse(str_format(reader->arena, "%s.%s", term->group[0], term->group[1]));
+    const char *number = str_format(reader->arena, "%s.%s", term->group[0], term->group[1]);
+    int capability = capability_parse(number);
+    if (manner == BY_COLUMN && !architecture_of(reader->knowledge, capability).generation &&
+        table_find(knowledge_table(reader->knowledge, "cuda.tsv"), "cuda", number))
+        return str_format(reader->arena,
+                          "%s is a version of CUDA, and no known GPU has it as its compute "
+                          "capability; for a newer GPU write sm_%d",
+                          number, capability);
     return capability
                ? add_gpu(reader, gpu_model_of_capability(reader->knowledge, capability), manner)
                : unknown_word(reader);

@@ -10,9 +10,10 @@ Vocabulary vocabulary_of(Knowledge *knowledge, const char *field) {
     FOR_EACH (row, table) {
         if (!str_equal(row_text(row, "field"), field))
             continue;
-        const char *kind = row_text(row, "kind"), *pattern = row_text(row, "pattern");
-        if (!str_equal(kind, "count") && !str_equal(kind, "series"))
-            pattern = str_format(arena, "(?:%s)" END_OF_WORD, pattern);
+        const char *kind = row_text(row, "kind");
+        bool may_run_on = str_equal(kind, "count") || str_equal(kind, "series");
+        const char *pattern =
+            str_format(arena, "(?:%s)%s", row_text(row, "pattern"), may_run_on ? "" : END_OF_WORD);
         VEC_PUSH(arena, vocabulary.spellings, (Spelling){kind, pattern_compile(arena, pattern)});
     }
     return vocabulary;

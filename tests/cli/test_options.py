@@ -26,7 +26,11 @@ def test_drivers_must_agree(whycuda):
 
 @pytest.mark.parametrize(
     ("typed", "plain"),
-    [("--os=Windows", "--os=windows"), ("--cpu=arm64", "--cpu=aarch64"), ("--timeout=2m", "--json")],
+    [
+        ("--os=Windows", "--os=windows"),
+        ("--cpu=arm64", "--cpu=aarch64"),
+        ("--timeout=2m", "--json"),
+    ],
 )
 def test_a_choice_as_people_spell_it(whycuda, typed, plain):
     assert whycuda.json("plan", *PLAN, typed) == whycuda.json("plan", *PLAN, plain)

@@ -59,6 +59,8 @@ NAMES = {
     "A100 x2 T4 x3": [A100] * 2 + [T4] * 3,
     "A100 x 2, T4": [A100] * 2 + [T4],
     "gpu:a100:2,gpu:t4:3": [A100] * 2 + [T4] * 3,
+    "gpu:t4:2,mps:200": [T4] * 2,
+    "2 T4s": [T4] * 2,
     "2x3090": [RTX3090] * 2,
     "dual 3090s": [RTX3090] * 2,
     "980 x 2": ["GeForce GTX 980"] * 2,
@@ -73,6 +75,8 @@ NAMES = {
     "index, name, memory.total [MiB]\n0, Tesla T4, 15360 MiB\n1, Tesla T4, 15360 MiB": [T4] * 2,
     f"NVIDIA H100 PCIe, 9.0, GPU-{UUID}, 350.00 W, 0 %": [H100],
     "    Product Name        : NVIDIA GeForce RTX 3090": [RTX3090],
+    "GPU 3 Tesla T4": [T4],
+    "0: T4\n1: A100": [T4, A100],
     # lspci
     "01:00.0 VGA compatible controller: NVIDIA Corporation GA102 [GeForce RTX 3090] (rev a1)\n"
     "01:00.1 Audio device: NVIDIA Corporation GA102 High Definition Audio Controller (rev a1)": [
@@ -145,6 +149,7 @@ REFUSED_GPUS = {
     "H100, RTX": '"RTX"',
     "H100 570": '"570"',
     "H100, NVIDIA Graphics Device": '"NVIDIA Graphics Device"',
+    "A100, 12.4": "12.4 is a version of CUDA",
     "A100/800": '"800"',
     "GTX 750M": '"M" is not understood',
     "RTX 3090 Super": '"Super" is not understood',
@@ -189,6 +194,7 @@ DRIVERS = {
     ),
     "32.0.15.7652": "576.52",
     "27.21.14.5671": "456.71",
+    "| NVIDIA-SMI 550.120   Driver Version: 552.22   CUDA Version: 12.4 |": "552.22",
     "576.52": "576.52",
     "1000": "1000",
 }
@@ -306,3 +312,50 @@ def test_a_count_gives_that_many_devices(whycuda):
 
     assert problems("8x A100") == []
     assert problems("2x A100") == ["gpu-hidden"]
+
+
+@pytest.mark.parametrize("nodes", ["gpu[1-2, 4]", "gpu1;gpu2; gpu4", " gpu1\r\ngpu[2,4]\r\n"])
+def test_a_list_of_nodes_is_read(whycuda, nodes):
+    (group,) = json.loads(whycuda.run("fleet", "--json", f"--nodes={nodes}", input="").stdout)[
+        "groups"
+    ]
+    assert group["nodes"] == ["gpu1", "gpu2", "gpu4"]
+
+
+@pytest.mark.parametrize(
+    ("option", "plain", "spellings"),
+    [
+        ("os", "windows", ["Windows", "Win11", " win32 ", "Windows 10"]),
+        ("os", "wsl", ["WSL2", "wsl 2"]),
+        ("os", "linux", ["Linux", "Ubuntu 22.04"]),
+        ("cpu", "aarch64", ["ARM64", "sbsa"]),
+        ("cpu", "x86_64", ["AMD64", "x86-64", "x64"]),
+        ("installer", "conda", ["mamba", "micromamba", "Miniconda"]),
+        ("timeout", "120", ["120s", "2m", "2 min", " 120 "]),
+    ],
+)
+def test_other_values_may_be_spelled_in_other_ways(whycuda, option, plain, spellings):
+    def plan(value):
+        machine = ["--gpu=A100", "--driver=580"]
+        return whycuda.run("plan", "torch", *machine, f"--{option}={value}", statuses=[0]).stdout
+
+    assert {plan(each) for each in spellings} == {plan(plain)}
+
+
+@pytest.mark.parametrize(
+    "flags",
+    [
+        ["--os=macos"],
+        ["--os=linux,windows"],
+        ["--cpu=x86"],
+        ["--timeout=0x10"],
+        ["--timeout=500ms"],
+        ["--python-version=3.13t"],
+        ["--python-version=3.11,3.12"],
+        ["--driver=535", "--driver=550"],
+    ],
+    ids=" ".join,
+)
+def test_other_values_are_not_read_in_part(whycuda, flags):
+    done = whycuda.run("plan", "torch", "--gpu=A100", *flags, statuses=[2])
+    assert flags[-1].partition("=")[2] in done.stderr
