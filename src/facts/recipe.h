@@ -53,6 +53,12 @@ typedef struct {
     Cited driver;              /* a package or installer of NVIDIA's driver */
     CudnnChange cudnn_change;
     Cited cudnn_step;
+    bool lost_framework; /* one that brought its own CUDA may have been replaced since */
+
+    /* The values of three variables, where a line sets them. */
+    Cited visible;      /* CUDA_VISIBLE_DEVICES, as the job has it */
+    Cited granted;      /* NVIDIA_VISIBLE_DEVICES, where no reservation outranks it */
+    Cited capabilities; /* NVIDIA_DRIVER_CAPABILITIES */
 
     Flag reserves_gpu;    /* known in Compose only */
     bool expects_runtime; /* sets NVIDIA_VISIBLE_DEVICES, as one does under a default runtime */

@@ -1,6 +1,6 @@
 #include "plan/recipe.h"
 
-#include "knowledge/requirements.h"
+#include "packaging/variant.h"
 
 static const char *fill(Arena *arena, const char *text, Version cuda) {
     if (!text)
@@ -209,7 +209,7 @@ static bool is_rival(const Candidate *candidate, const Package *package) {
         replaced |= str_equal(name, companion->name);
     if (str_equal(framework, "torch"))
         return replaced && str_contains(package->release, "+") &&
-               !version_agrees(cuda_of_release_tag(package->release), cuda);
+               !version_agrees(variant_cuda_of_release(package->release), cuda);
     if (!str_starts(name, framework))
         return false;
     if (str_starts(name, "cupy-cuda") || str_starts(name, "jax-cuda"))

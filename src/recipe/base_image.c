@@ -45,7 +45,12 @@ static bool read_pytorch(Arena *arena, Stage *stage, const char *tag) {
         return false;
     stage->image.cuda = (VersionFact){version_prefix(cuda, 2), stage->image.base.source};
     read_flavour(stage, tag);
-    stage_install(arena, stage, of_base(arena, stage, "torch", version));
+    Installed torch = of_base(arena, stage, "torch", version);
+    torch.environment = "/opt/conda";
+    stage_install(arena, stage, torch);
+    VEC_PUSH(arena, stage->environments, torch.environment);
+    VEC_PUSH(arena, stage->companions, "torchvision");
+    VEC_PUSH(arena, stage->companions, "torchaudio");
     return true;
 }
 
@@ -58,6 +63,20 @@ static bool read_tensorflow(const RecipeSource *source, Stage *stage, const char
         framework_take_build(source->knowledge, &installed.framework, NULL);
     stage_install(source->arena, stage, installed);
     return true;
+}
+
+/* The variables of the base image that recipes extend. */
+static Variables variables_of_base(Arena *arena, const Stage *stage, bool conda) {
+    Variables variables = str_words(arena, "HOME=/root", " ");
+    VEC_PUSH(arena, variables, conda ? "PATH=/opt/conda/bin:/usr/bin" : "PATH=/usr/bin");
+    if (stage->gaps.count) {
+        VEC_PUSH(arena, variables, unknown_assignment(arena, "NVIDIA_VISIBLE_DEVICES"));
+        VEC_PUSH(arena, variables, unknown_assignment(arena, "NVIDIA_DRIVER_CAPABILITIES"));
+    } else if (stage->meant_for_gpu) {
+        VEC_PUSH(arena, variables, "NVIDIA_VISIBLE_DEVICES=all");
+        VEC_PUSH(arena, variables, "NVIDIA_DRIVER_CAPABILITIES=compute,utility");
+    }
+    return variables;
 }
 
 Stage stage_from_image(const RecipeFile *file, Word image) {
@@ -73,7 +92,8 @@ Stage stage_from_image(const RecipeFile *file, Word image) {
     stage.meant_for_gpu = nvidia || pytorch || matches_any(tag, "*cuda* *-gpu* gpu* *cu1*") ||
                           matches_any(name, "nvcr.io/nvidia/* vllm/vllm-openai");
     if (is_unknown(image.text)) {
-        stage_unknown_word(file, &stage, "the base image", image);
+        stage_add_gap(arena, &stage, "the base image",
+                      str_format(arena, "%s %s", source, unknown_reason(arena, image.text)));
     } else if (matches_any(str_starts(name, "docker.io/") ? path_name(name) : name,
                            "ubuntu debian python rockylinux almalinux centos fedora scratch")) {
         stage.has_nvcc = stage.image.has_cudnn = NO;
@@ -89,5 +109,6 @@ Stage stage_from_image(const RecipeFile *file, Word image) {
                        pinned ? "is not one whose content its name tells; check the image itself"
                               : "has no tag that pins a version"));
     }
+    stage.variables = stage.kept = variables_of_base(arena, &stage, pytorch);
     return stage;
 }

@@ -1,198 +1,188 @@
-/* Sorts the commands of a build step into those that install, those that compile and the rest. */
+/* Sorts programs by what data/recipe_commands.tsv says that they do. */
 #include "base/path.h"
-#include "recipe/stage.h"
+#include "recipe/files.h"
 
 #include <string.h>
 
-enum { DEEPEST_SHELL = 4 };
-
-static Words words_after(Words words, size_t count) {
-    return count < words.count ? (Words){words.items + count, words.count - count} : (Words){0};
+void step_run_unknown(const Step *step) {
+    const char *program = step->words.items[0].text;
+    if (is_unknown(program))
+        step_doubt(step, CHANGES_ANYTHING, "%s", unknown_reason(step_arena(step), program));
+    else if (step->jobs)
+        step_starts_job(step);
+    else
+        step_doubt(step, CHANGES_ANYTHING, "runs %s, which is not followed", path_name(program));
 }
 
-/* The place of the first word that matches, or the count. */
-static size_t find_word(Words words, const char *patterns) {
-    size_t i = 0;
-    while (i < words.count && !matches_any(words.items[i].text, patterns))
-        i++;
-    return i;
+/* sudo, `su -` and `env -i` start their command without the caller's variables. */
+static bool clears_variables(const char *program, Words options) {
+    if (str_equal(program, "sudo"))
+        return words_find(options, "-*E* --preserve-env*") == options.count;
+    return words_find(options, str_equal(program, "env")            ? "-i - --ignore-environment"
+                               : matches_any(program, "su runuser") ? "- -l -lc --login"
+                                                                    : "") < options.count;
 }
 
-static bool has_word(const Step *step, const char *patterns) {
-    return find_word(step->words, patterns) < step->words.count;
-}
-
-static bool switches_cuda_on(Arena *arena, const char *options) {
-    StrList words = str_words(arena, options ? str_lower(arena, options) : NULL, " ");
-    FOR_EACH (word, words)
-        if (matches_any(*word, "*cuda_ext -dcmake_cuda_architectures=* -dcmake_cuda_compiler=*") ||
-            (matches_any(*word, "*=on *=1 *=true") &&
-             matches_any(*word, "*ggml_cuda=* *llama_cuda=* *llama_cublas=* -dwith_cuda=* "
-                                "-duse_cuda=* -denable_cuda=*")))
-            return true;
-    return false;
-}
-
-bool step_asks_for_cuda(const Step *step, const char *more) {
-    Arena *arena = step->file->source->arena;
-    FOR_EACH (word, step->words)
-        if (switches_cuda_on(arena, word->text))
-            return true;
-    return switches_cuda_on(arena, more);
-}
-
-bool step_builds_extension(const Step *step) {
-    return step_asks_for_cuda(step, NULL) ||
-           str_equal(variables_get(step->variables, "FORCE_CUDA"), "1");
-}
-
-void step_compiles(const Step *step, Cited what) {
-    Arena *arena = step->file->source->arena;
-    Stage *stage = step->stage;
-    const Installed *torch = stage_framework(stage, "torch");
-    if (step->conditional)
-        return;
-    Compilation compilation = {what, stage->image.base, .has_nvcc = stage->has_nvcc,
-                               .nvcc = stage->nvcc};
-    /* Only an extension of torch is bound to torch's CUDA and its list of architectures. */
-    if (torch && !matches_any(what.text, "nvcc cmake make llama-cpp-python pycuda cupy")) {
-        compilation.torch_cuda = torch->framework.cuda;
-        compilation.may_download = matches_any(what.text, "flash-attn mamba-ssm causal-conv1d");
-        if (!compilation.may_download)
-            compilation.archs =
-                archs_of_torch_list(arena, variables_get(step->variables, "TORCH_CUDA_ARCH_LIST"));
+/* Runs the command that follows the wrapper's options and `operands` words of its own. `more` is
+ * added to its words. */
+static void run_wrapped(const Step *step, const char *valued, size_t operands, Words more) {
+    Arena *arena = step_arena(step);
+    const char *program = path_name(step->words.items[0].text);
+    size_t next = 1;
+    for (const char *text; (text = words_text(step->words, next)) && (*text == '-' || operands);) {
+        operands -= *text != '-';
+        next += matches_any(text, valued) ? 2 : 1;
     }
-    stage->meant_for_gpu = true;
-    stage_add_compilation(arena, stage, compilation);
+    Step inner = *step, wrapper = *step;
+    wrapper.words.count = next < step->words.count ? next : step->words.count;
+    if (clears_variables(program, wrapper.words))
+        inner.variables = str_words(arena, "HOME=/root PATH=/usr/bin", " ");
+    for (size_t i = 1; str_equal(program, "env") && i + 1 < wrapper.words.count; i++)
+        if (matches_any(step->words.items[i].text, "-u --unset"))
+            inner.variables =
+                variables_with(arena, inner.variables, step->words.items[i + 1].text, NULL);
+    if (matches_any(program, "conda mamba micromamba") && step_conda_folder(&wrapper))
+        step_activate(&inner, step_conda_folder(&wrapper));
+    Words words = {0}, own = words_after(step->words, next);
+    FOR_EACH (word, own)
+        VEC_PUSH(arena, words, *word);
+    FOR_EACH (word, more)
+        VEC_PUSH(arena, words, (Word){word->text, step->line});
+    if (own.count && recipe_charge(step->file, words.count))
+        step_run_words(&inner, words);
 }
 
-/* NVIDIA's installers. That of the toolkit holds the driver too, unless told otherwise. */
-static void run_installer(const Step *step, Word installer) {
-    const char *name = path_name(installer.text);
-    bool driver = str_starts(name, "NVIDIA-Linux") ? !has_word(step, "-x --extract-only")
-                                                   : has_word(step, "--driver");
-    if (driver && !step->conditional)
-        step->stage->image.driver = (Cited){name, recipe_line(step->file, installer.line)};
-    if (!str_starts(name, "NVIDIA-Linux"))
-        stage_lose_track(step->stage);
+static void run_as_user(const Step *step, const char *valued) {
+    Step inner = *step;
+    const char *script = step_option(step, "-c -lc --command");
+    if (clears_variables(path_name(step->words.items[0].text), step->words))
+        inner.variables = str_words(step_arena(step), "HOME=/root PATH=/usr/bin", " ");
+    if (step_has_word(step, "-u"))
+        run_wrapped(step, valued, 0, (Words){0});
+    else if (script)
+        step_run_script(&inner, (Content){*step->file, {script, step->line}});
+    else
+        step_run_unknown(step);
 }
 
-static void run_pip(const Step *step) {
-    size_t verb = find_word(step->words, "install uninstall sync");
-    Words arguments = words_after(step->words, verb + 1);
-    if (arguments.count && !str_equal(step->words.items[verb].text, "uninstall")) {
-        step_pip_install(step, arguments);
+static void run_xargs(const Step *step, const char *valued) {
+    Arena *arena = step_arena(step);
+    const char *list = step_option(step, "-a --arg-file");
+    const char *text = (list ? step_read(step, step_path(step, list)) : step->input).word.text;
+    bool finds_leftovers =
+        str_equal(words_text(step->feeder, 0), "find") && step_has_word(step, "rm") &&
+        recipe_lists(step->file, "leftover",
+                     words_text(step->feeder, words_find(step->feeder, "-name") + 1));
+    if (finds_leftovers)
+        return;
+    if (step_has_word(step, "-I* --replace*")) {
+        step_run_unknown(step);
         return;
     }
-    FOR_EACH (word, arguments)
-        stage_remove(step->stage, word->text);
+    text = text && !strchr(text, '#') ? text : UNKNOWN_MARK;
+    Words items = shell_words(arena, text, step->line, (Variables){0});
+    if (recipe_charge(step->file, items.count * COST_OF_WORD))
+        run_wrapped(step, valued, 0, items);
 }
 
-static void run_system_installer(const Step *step) {
-    size_t verb = find_word(step->words, "install");
-    bool apt = str_starts(path_name(step->words.items[0].text), "apt");
-    if (verb < step->words.count)
-        step_system_install(step, words_after(step->words, verb + 1));
-    else if (has_word(step, "upgrade dist-upgrade full-upgrade") && apt)
-        step_system_upgrade(step);
+/* `uv run` first brings the project's environment up to date. */
+static void run_in_project(const Step *step, const char *valued) {
+    if (!step_has_word(step, "--no-sync --no-project") || step_has_word(step, "--with*"))
+        step_doubt(step, CHANGES_PACKAGES, "runs %s, which installs what a project asks for",
+                   path_name(step->words.items[0].text));
+    run_wrapped(step, valued, 1, (Words){0});
 }
 
-static void pass_over(const Step *step, const char *what) {
-    Arena *arena = step->file->source->arena;
-    stage_add_gap(arena, step->stage, "what is installed",
-                  str_format(arena, "%s runs %s, which is not followed",
-                             recipe_line(step->file, step->words.items[0].line), what));
-    step->stage->image.libraries_known = false;
+static void set_alternative(const Step *step) {
+    Words operands = step_operands(step, "");
+    const char *target = words_text(operands, step_has_word(step, "--install") ? 2 : 1);
+    const char *name = words_text(operands, 0);
+    if (name && matches_any(path_name(name), "python* pip*"))
+        step_link(step, target ? target : "",
+                  path_join(step_arena(step), "/usr/bin", path_name(name)), true);
+    else if (step_has_word(step, "*cuda* *cudnn*"))
+        step_doubt(step, CHANGES_CUDA, "chooses among several CUDA versions");
 }
 
-static void run_script(Step step, const char *script, int line, int depth);
-
-static void run_file(const Step *step, int depth) {
-    size_t option = find_word(step->words, "-c -*c"), file = find_word(step->words, "*.run *.sh");
-    if (option + 1 < step->words.count && option < file && depth < DEEPEST_SHELL) {
-        Word script = step->words.items[option + 1];
-        run_script(*step, script.text, script.line, depth + 1);
-    } else if (file < step->words.count && str_ends(step->words.items[file].text, ".run")) {
-        run_installer(step, step->words.items[file]);
-    } else if (file < step->words.count && !has_word(step, "*conda* *forge*")) {
-        pass_over(step, "a script");
-        stage_lose_track(step->stage);
-    }
+static void run_compiler(const Step *step, const char *program) {
+    const char *output = step_option(step, "-o");
+    if (str_equal(program, "nvcc") || step_asks_for_cuda(step, NULL))
+        step_compiles(step, (Cited){program, step_source(step)});
+    if (output)
+        step_write(step, step_path(step, output), (Content){0}, false);
 }
 
-static void run_program(const Step *step, int depth) {
-    Cited program = {path_name(step->words.items[0].text),
-                     recipe_line(step->file, step->words.items[0].line)};
-    bool python = matches_any(program.text, "python*") || is_unknown(program.text);
-    if (matches_any(program.text, "pip pip2* pip3*") ||
-        ((python || matches_any(program.text, "uv conda mamba micromamba")) &&
-         find_word(step->words, "pip pip3") < find_word(step->words, "install uninstall create")))
-        run_pip(step);
-    else if (matches_any(program.text, "apt apt-get aptitude yum dnf microdnf zypper"))
-        run_system_installer(step);
-    else if (str_equal(program.text, "apt-mark") && has_word(step, "*cudnn*"))
-        step->stage->cudnn_unheld = has_word(step, "unhold");
-    else if (matches_any(program.text, "conda mamba micromamba"))
-        step_conda_install(
-            step, words_after(step->words, find_word(step->words, "install create update") + 1));
-    else if (matches_any(program.text, "uv poetry pipenv pdm pixi") &&
-             has_word(step, "sync install add") && !has_word(step, "python tool"))
-        pass_over(step, program.text);
-    else if (str_equal(program.text, "nvcc") ||
-             (matches_any(program.text, "cmake make") && step_asks_for_cuda(step, NULL)))
-        step_compiles(step, program);
-    else if (python && has_word(step, "setup.py") && step_builds_extension(step))
-        step_compiles(step, (Cited){"setup.py", program.source});
-    else if (matches_any(program.text, "sh bash *.sh *.run"))
-        run_file(step, depth);
-    else if (is_unknown(program.text) ||
-             (matches_any(program.text, "dpkg rpm tar cp mv ln xargs") &&
-              has_word(step, "*cuda* *cudnn* *libcu* install")))
-        stage_lose_track(step->stage);
-}
-
-static bool is_assignment(const char *text) {
-    size_t length = strcspn(text, "=-/. ");
-    return length && text[length] == '=';
-}
-
-/* `shell` keeps what outlasts the command: variables and the working directory. */
-static void run_command(Step *shell, ShellCommand command, int depth) {
-    Arena *arena = shell->file->source->arena;
-    Step step = *shell;
-    step.words = command.words;
-    step.conditional |= command.conditional;
-    for (; step.words.count; step.words = words_after(step.words, 1)) {
-        const char *text = step.words.items[0].text;
-        if (is_assignment(text))
-            assign_variable(arena, &step.variables,
-                            command.conditional ? str_format(arena, "%.*s=" UNKNOWN_MARK "%.*s",
-                                                             (int)strcspn(text, "="), text,
-                                                             (int)strcspn(text, "="), text)
-                                                : text);
-        else if (!matches_any(text, "export env sudo exec time -*"))
+static const Row *row_of(const Step *step, const char *program) {
+    const Row *row = NULL;
+    while ((row = recipe_row(step->file, "recipe_commands.tsv", program, row))) {
+        const char *with = row_text(row, "with"), *verb = row_text(row, "verb");
+        if ((!with || step_has_word(step, with)) &&
+            (!verb || matches_any(words_text(step->words, 1), verb)))
             break;
     }
-    if (!step.words.count)
-        shell->variables = step.variables;
-    else if (str_equal(step.words.items[0].text, "cd") && step.words.count > 1)
-        shell->workdir = path_join(arena, shell->workdir, step.words.items[1].text);
+    return row;
+}
+
+/* False where the effect is none on files. */
+static bool change_files(const Step *step, const char *effect, const char *options) {
+    if (matches_any(effect, "deletes writes"))
+        step_changes_files(step, options, str_equal(effect, "deletes"));
+    else if (str_equal(effect, "copies"))
+        step_copies_files(step, options);
+    else if (str_equal(effect, "edits"))
+        step_edits_files(step);
+    else if (str_equal(effect, "downloads"))
+        step_downloads(step, options);
+    else if (str_equal(effect, "unpacks"))
+        step_unpacks(step, options);
+    else if (str_equal(effect, "clones"))
+        step_clones(step, options);
+    else if (str_equal(effect, "finds"))
+        step_finds(step);
     else
-        run_program(&step, depth);
+        return false;
+    return true;
 }
 
-static void run_script(Step step, const char *script, int line, int depth) {
-    Shell shell = {step.file->source->arena, script, line};
-    for (ShellCommand command;
-         shell_next(&shell, step.variables, &command) &&
-         recipe_charge(step.file, command.words.count * (COST_OF_WORD + step.variables.count / 8));)
-        run_command(&step, command, depth);
-}
-
-void stage_run_script(const RecipeFile *file, Stage *stage, const char *script, int line) {
-    run_script((Step){file, stage, stage->variables, stage->workdir}, script, line, 0);
-}
-
-void stage_run_words(const RecipeFile *file, Stage *stage, Words words) {
-    run_command(&(Step){file, stage, stage->variables, stage->workdir}, (ShellCommand){words}, 0);
+void step_run_program(const Step *step) {
+    static const struct {
+        const char *effect;
+        void (*run)(const Step *);
+    } readers[] = {
+        {"shell", step_run_shell},
+        {"python", step_python},
+        {"pip", step_pip},
+        {"uv", step_uv},
+        {"conda", step_conda},
+        {"system-installer", step_system_installer},
+        {"alternatives", set_alternative},
+    };
+    const char *name = step->words.items[0].text, *program = path_name(name);
+    /* A program of the project's own may have any name. */
+    bool own = strchr(name, '/') && !matches_any(name, "*bin/* */condabin/*");
+    const Row *row = own || matches_any(program, "*.sh *.py") ? NULL : row_of(step, program);
+    const char *effect = row_text(row, "effect"), *options = row_text(row, "options");
+    for (size_t i = 0; i < ARRAY_COUNT(readers); i++)
+        if (str_equal(effect, readers[i].effect)) {
+            readers[i].run(step);
+            return;
+        }
+    if (matches_any(effect, "compiles builds builds-system"))
+        run_compiler(step, program);
+    if (matches_any(effect, "none compiles") || change_files(step, effect, options))
+        return;
+    if (matches_any(effect, "wraps wraps-after-one"))
+        run_wrapped(step, options, str_equal(effect, "wraps-after-one"), (Words){0});
+    else if (str_equal(effect, "wraps-user"))
+        run_as_user(step, options);
+    else if (str_equal(effect, "wraps-input"))
+        run_xargs(step, options);
+    else if (str_equal(effect, "wraps-project"))
+        run_in_project(step, options);
+    else if (matches_any(effect, "system builds-system"))
+        step_doubt(step, CHANGES_CUDA, "runs %s, which installs what is not known", program);
+    else if (str_equal(effect, "project"))
+        step_doubt(step, CHANGES_PACKAGES, "runs %s, which is not followed", program);
+    else
+        step_run_file(step);
 }

@@ -1,8 +1,11 @@
 /* Apptainer and Singularity definition files. */
 #include "base/path.h"
-#include "recipe/stage.h"
+#include "recipe/files.h"
 
 #include <string.h>
+
+/* The file that %post may add variables to, which is read after %environment. */
+#define LATE_ENVIRONMENT "/.singularity.d/env/91-environment.sh"
 
 typedef struct {
     const RecipeFile *file;
@@ -76,31 +79,69 @@ static void read_files(const Definition *reader, Stage *stage, size_t start, siz
             other = earlier;
     for (size_t i = start + 1; i < end; i++) {
         Words paths = words_at(reader, i);
-        if (paths.count && heading.count > 2)
-            stage_copy_from(reader->file, stage, other, paths.items[0]);
-        else if (paths.count)
-            VEC_PUSH(arena, stage->copies,
-                     (Copied){path_join(arena, reader->file->context, paths.items[0].text),
-                              path_normalize(arena, path_join(arena, "/",
-                                                              paths.items[paths.count - 1].text))});
+        if (!paths.count)
+            continue;
+        Step step = step_of(reader->file, stage, (int)i + 1);
+        const char *from = paths.items[0].text, *to = paths.items[paths.count - 1].text;
+        const char *path = step_path(&step, to);
+        /* As with cp, what is copied to a folder that exists goes into it. */
+        Place place = step_place(&step, path);
+        if (paths.count > 1 &&
+            (str_ends(to, "/") || place == PLACE_ABOVE || place == PLACE_PROGRAMS))
+            path = step_path(&step, path_join(arena, path, path_name(from)));
+        if (str_equal(words_text(heading, 1), "from"))
+            step_copy_from(&step, other, step_path(&step, from), path);
+        else
+            step_copy_in(
+                &step, path_normalize(arena, path_join(arena, reader->file->context, from)), path);
     }
+}
+
+static Content script_of(const Definition *reader, size_t start, size_t end) {
+    Buffer script = {reader->arena};
+    for (size_t i = start + 1; i < end; i++)
+        buffer_format(&script, "%s\n", line_at(reader, i));
+    return (Content){*reader->file, {buffer_text(&script), (int)start + 2}};
+}
+
+static void read_arguments(Definition *reader, size_t start, size_t end) {
+    for (size_t i = start + 1; i < end; i++) {
+        Words words = words_at(reader, i);
+        if (words.count)
+            assign_variable(reader->arena, &reader->arguments, words.items[0].text);
+    }
+}
+
+static void add_to_environment(const RecipeFile *file, Stage *stage, Content script) {
+    Step shell = step_of(file, stage, script.word.line);
+    shell.variables = stage->kept;
+    step_run_script(&shell, script);
+    stage->kept = shell.variables;
 }
 
 static void read_section(Definition *reader, Stage *stage, const char *name, size_t start,
                          size_t end) {
-    Buffer script = {reader->arena};
-    if (str_equal(name, "%files")) {
+    Arena *arena = reader->arena;
+    if (str_equal(name, "%arguments")) {
+        read_arguments(reader, start, end);
+    } else if (matches_any(name, "%files %appfiles")) {
         read_files(reader, stage, start, end);
-    } else if (str_equal(name, "%post")) {
-        for (size_t i = start + 1; i < end; i++)
-            buffer_format(&script, "%s\n", line_at(reader, i));
-        stage_run_script(reader->file, stage, buffer_text(&script), (int)start + 2);
+    } else if (str_equal(name, "%environment")) {
+        add_to_environment(reader->file, stage, script_of(reader, start, end));
+    } else if (matches_any(name, "%runscript %startscript")) {
+        stage->command = (Invocation){*reader->file,
+                                      shell_words(arena, "sh -c", (int)start + 1, (Variables){0})};
+        VEC_PUSH(arena, stage->command.words, script_of(reader, start, end).word);
     } else {
-        for (size_t i = start + 1; i < end; i++) {
-            Words words = words_at(reader, i);
-            if (words.count)
-                assign_variable(reader->arena, &reader->arguments, words.items[0].text);
-        }
+        Step shell = step_of(reader->file, stage, (int)start + 1);
+        StrList given = str_words(
+            arena,
+            "APPTAINER_ROOTFS= SINGULARITY_ROOTFS= APPTAINER_ENVIRONMENT=" LATE_ENVIRONMENT
+            " SINGULARITY_ENVIRONMENT=" LATE_ENVIRONMENT,
+            " ");
+        FOR_EACH (variable, given)
+            assign_variable(arena, &shell.variables, *variable);
+        step_run_script(&shell, script_of(reader, start, end));
     }
 }
 
@@ -112,6 +153,25 @@ static void read_sections(Definition *reader, Stage *stage, const char *name, si
 }
 
 /* Sections take effect in a fixed order, wherever they stand. */
+static void build_stage(Definition *reader, Stage *stage, size_t start, size_t end) {
+    static const char order[] =
+        "%setup %files %appfiles %post %appinstall %environment %startscript %runscript";
+    StrList names = str_words(reader->arena, order, " ");
+    FOR_EACH (name, names)
+        read_sections(reader, stage, *name, start, end);
+    Step step = step_of(reader->file, stage, (int)start + 1);
+    Content late = step_read(&step, LATE_ENVIRONMENT);
+    if (late.word.text)
+        add_to_environment(reader->file, stage, late);
+    for (size_t i = section_end(reader, start, end); i < end; i = section_end(reader, i, end)) {
+        const char *name = keyword_of(reader->arena, reader->lines.items[i]);
+        if (!matches_any(name, order) && !recipe_lists(reader->file, "section", name))
+            stage_doubt(reader->arena, stage, CHANGES_NO_FACT,
+                        recipe_line(reader->file, (int)i + 1),
+                        "has the section %s, which is not read", name);
+    }
+}
+
 const char *definition_read(const RecipeFile *file, const char *text, Stage *last) {
     Arena *arena = file->source->arena;
     Definition reader = {file, arena, str_split(arena, text, "\n")};
@@ -127,8 +187,7 @@ const char *definition_read(const RecipeFile *file, const char *text, Stage *las
         size_t first = reader.stages.count ? start : 0;
         read_sections(&reader, last, "%arguments", start, end);
         *last = read_header(&reader, first, section_end(&reader, start, end));
-        read_sections(&reader, last, "%files", start, end);
-        read_sections(&reader, last, "%post", start, end);
+        build_stage(&reader, last, start, end);
         VEC_PUSH(arena, reader.stages, *last);
     }
     return reader.stages.count ? NULL : "has no Bootstrap line";

@@ -1,6 +1,6 @@
 /* Dockerfiles: instructions, stages, ARG and ENV. */
 #include "base/path.h"
-#include "recipe/stage.h"
+#include "recipe/files.h"
 
 #include <jansson.h>
 #include <string.h>
@@ -103,36 +103,40 @@ static bool read_from(Dockerfile *reader, Instruction instruction) {
     Stage stage = parent ? stage_from_stage(reader->arena, parent)
                          : stage_from_image(reader->file, words.items[i]);
     stage.other_processor |= other_processor;
+    if (stage.trigger)
+        stage_doubt(reader->arena, &stage, CHANGES_ANYTHING, stage.trigger,
+                    "has an ONBUILD, which is not followed");
+    stage.trigger = NULL;
+    stage.inherited_command = true;
     if (i + 2 < words.count)
         stage.name = str_lower(reader->arena, words.items[i + 2].text);
     VEC_PUSH(reader->arena, reader->stages, stage);
     return true;
 }
 
-static void read_arg(Dockerfile *reader, Words words, Variables *variables) {
+static void read_arg(Dockerfile *reader, Stage *stage, Words words) {
     FOR_EACH (word, words) {
         const char *name = str_slice(reader->arena, word->text, strcspn(word->text, "="));
         const char *value = variables_get(reader->given, name);
         value = value ? value : str_after(word->text, "=");
         value = value ? value : variables_get(reader->globals, name);
-        if (value)
-            assign_variable(reader->arena, variables,
+        /* ENV outranks an ARG of the same name. */
+        if (value && !(stage && variables_get(stage->kept, name)))
+            assign_variable(reader->arena, stage ? &stage->variables : &reader->globals,
                             str_format(reader->arena, "%s=%s", name, value));
     }
 }
 
-static void read_env(Arena *arena, Words words, Variables *variables) {
+static void read_env(const Dockerfile *reader, Stage *stage, Words words) {
     if (words.count && !str_contains(words.items[0].text, "=")) {
-        StrList value = {0};
-        for (size_t i = 1; i < words.count; i++)
-            VEC_PUSH(arena, value, words.items[i].text);
-        assign_variable(
-            arena, variables,
-            str_format(arena, "%s=%s", words.items[0].text, str_join(arena, value, " ")));
-        return;
+        words.items[0].text = str_format(reader->arena, "%s=%s", words.items[0].text,
+                                         words_join(reader->arena, words_after(words, 1)));
+        words.count = 1;
     }
-    FOR_EACH (word, words)
-        assign_variable(arena, variables, word->text);
+    FOR_EACH (word, words) {
+        assign_at_line(reader->file, &stage->variables, *word);
+        assign_at_line(reader->file, &stage->kept, *word);
+    }
 }
 
 /* The words of ["a", "b"]; none where the text is no such list. */
@@ -147,88 +151,190 @@ static Words exec_form(Arena *arena, const char *text, int line) {
     return words;
 }
 
-static void add_copy(const Dockerfile *reader, Stage *stage, const char *from, const char *to) {
-    Arena *arena = reader->arena;
+/* NULL where the path leaves the build context. */
+static const char *context_path(const Dockerfile *reader, const char *path) {
     const char *context = reader->file->context;
-    from = path_normalize(arena, str_format(arena, "%s/%s", context, from));
-    if (path_within(from, context))
-        VEC_PUSH(arena, stage->copies,
-                 (Copied){from, path_normalize(arena, path_join(arena, stage->workdir, to))});
+    path = path_normalize(reader->arena, str_format(reader->arena, "%s/%s", context, path));
+    return path_within(path, context) ? path : NULL;
 }
 
-static void copy_from(const Dockerfile *reader, Stage *stage, const char *name, Word path) {
-    const Stage *other = stage_named(reader, name);
-    if (other != stage)
-        stage_copy_from(reader->file, stage, other, path);
+/* Where a file lands that is copied to `to`. */
+static const char *file_destination(const Step *step, const char *from, const char *to) {
+    const char *path = step_path(step, to);
+    Place place = step_place(step, path);
+    bool folder = matches_any(to, "*/ . */.") || place == PLACE_ABOVE || place == PLACE_PROGRAMS;
+    return folder ? step_path(step, path_join(step_arena(step), path, path_name(from))) : path;
 }
 
-static void read_copy(const Dockerfile *reader, Stage *stage, Instruction instruction,
+static void copy_from_context(const Dockerfile *reader, const Step *step, const char *name,
+                              const char *to, bool unpacks) {
+    Tree *tree = reader->file->source->tree;
+    const char *from = context_path(reader, name);
+    bool archive = unpacks && matches_any(name, "*.tar *.tar.* *.tgz *.txz *.tbz2");
+    if (str_contains(name, "://")) {
+        step_write(step, file_destination(step, name, to), (Content){0}, false);
+    } else if (from && tree_is_directory(tree, from)) {
+        step_copy_in(step, from, step_path(step, to));
+    } else if (!from || archive || is_unknown(name) || str_ends(name, "/")) {
+        step_fill(step, step_path(step, to));
+    } else if (!strpbrk(name, "*?[")) {
+        step_copy_in(step, from, file_destination(step, name, to));
+    } else if (recipe_charge(reader->file, COST_OF_FILE)) {
+        StrList found = tree_glob_in(tree, reader->file->context, name);
+        FOR_EACH (each, found)
+            if (recipe_charge(reader->file, COST_OF_WORD))
+                step_copy_in(step, *each,
+                             tree_is_directory(tree, *each) ? step_path(step, to)
+                                                            : file_destination(step, *each, to));
+        if (!found.count)
+            step_fill(step, file_destination(step, name, to));
+    }
+}
+
+/* Whether another image's path is a file or a folder can be told only by its name. */
+static void copy_from_image(const Dockerfile *reader, const Step *step, const char *image,
+                            const char *from, const char *to) {
+    const Stage *other = stage_named(reader, image);
+    const char *path = step_path(step, to);
+    bool folder =
+        matches_any(from, "*/ */bin */python3* *cuda-*") || str_contains(path_name(from), "env");
+    bool file =
+        !folder && (strpbrk(path_name(from), ".*") || step_place(step, path) == PLACE_PROGRAMS);
+    from = path_normalize(reader->arena, path_join(reader->arena, "/", from));
+    if (other != step->stage)
+        step_copy_from(step, other, from,
+                       file && !matches_any(from, "*/.local") ? file_destination(step, from, to)
+                                                              : path);
+}
+
+static void copy_heredoc(const Step *step, const char *text) {
+    Shell shell = {step_arena(step), text, step->line};
+    ShellCommand command;
+    if (!shell_next(&shell, step->variables, &command) || !command.words.count)
+        return;
+    const char *path = step_path(step, command.words.items[command.words.count - 1].text);
+    bool single = str_count(str_slice(shell.arena, text, strcspn(text, "\n")), '<') == 2;
+    if (single)
+        step_write(step, path, (Content){*step->file, command.here}, false);
+    else
+        step_fill(step, path);
+}
+
+static void read_copy(const Dockerfile *reader, const Step *step, Instruction instruction,
                       Words words) {
-    const char *origin = NULL;
-    Words paths = exec_form(reader->arena, instruction.rest, instruction.line);
+    const char *origin = NULL, *list = strchr(instruction.rest, '[');
+    Words paths = exec_form(reader->arena, list ? list : "", instruction.line);
     bool listed = paths.count;
+    FOR_EACH (path, paths)
+        path->text = shell_expand(reader->arena, path->text, step->variables);
     FOR_EACH (word, words) {
-        if (str_starts(word->text, "<<"))
+        if (str_starts(word->text, "<<")) {
+            copy_heredoc(step, instruction.rest);
             return;
+        }
         if (str_starts(word->text, "--from="))
             origin = str_after(word->text, "=");
         else if (!listed && !str_starts(word->text, "--"))
             VEC_PUSH(reader->arena, paths, *word);
     }
     for (size_t i = 0; i + 1 < paths.count; i++) {
+        const char *from = paths.items[i].text, *to = paths.items[paths.count - 1].text;
         if (origin)
-            copy_from(reader, stage, origin, paths.items[i]);
+            copy_from_image(reader, step, origin, from, to);
         else
-            add_copy(reader, stage, paths.items[i].text, paths.items[paths.count - 1].text);
+            copy_from_context(reader, step, from, to, str_equal(instruction.keyword, "add"));
     }
 }
 
-static void read_mount(const Dockerfile *reader, Stage *stage, const char *options, int line) {
-    Variables fields = str_words(reader->arena, options, ",");
+static void read_mount(const Dockerfile *reader, const Step *step, const char *options) {
+    Variables fields =
+        str_words(reader->arena, shell_expand(reader->arena, options, step->variables), ",");
     const char *origin = variables_get(fields, "from"), *type = variables_get(fields, "type");
     const char *from = variables_get(fields, "source"), *to = variables_get(fields, "target");
+    const Stage *other = origin ? stage_named(reader, origin) : NULL;
     from = from ? from : variables_get(fields, "src");
     to = to ? to : variables_get(fields, "dst");
-    if (origin)
-        copy_from(reader, stage, origin, (Word){from ? from : "/", line});
-    else if (to && (!type || str_equal(type, "bind")))
-        add_copy(reader, stage, from ? from : ".", to);
+    to = to ? to : variables_get(fields, "destination");
+    if (other && other != step->stage)
+        FOR_EACH (compilation, other->image.compilations)
+            stage_add_compilation(reader->arena, step->stage, *compilation);
+    bool binds = !origin && (!type || str_equal(type, "bind"));
+    if (to)
+        step_mount(step, binds ? context_path(reader, from ? from : ".") : NULL,
+                   step_path(step, to));
 }
 
-static void read_run(const Dockerfile *reader, Stage *stage, Instruction instruction) {
-    const char *at = instruction.rest;
-    int line = instruction.line;
+/* The exec form as it is, and the shell form as an argument of the stage's SHELL. */
+static Words command_line(Arena *arena, const Stage *stage, const char *text, int line) {
+    Words words = exec_form(arena, text, line);
+    if (words.count || str_equal(str_replace(arena, str_trim(arena, text), " ", ""), "[]"))
+        return words;
+    FOR_EACH (word, stage->shell)
+        VEC_PUSH(arena, words, (Word){word->text, line});
+    if (!words.count)
+        words = shell_words(arena, "sh -c", line, (Variables){0});
+    VEC_PUSH(arena, words, (Word){text, line});
+    return words;
+}
+
+static void read_run(const Dockerfile *reader, Step *step, const char *at) {
     while (*at == ' ' || *at == '\t' || str_starts(at, "\\\n") || str_starts(at, "--")) {
         size_t length = *at == '-' ? strcspn(at, " \t\\\n") : *at == '\\' ? 2 : 1;
         if (str_starts(at, "--mount="))
-            read_mount(reader, stage, str_after(str_slice(reader->arena, at, length), "="), line);
-        line += *at == '\\';
+            read_mount(reader, step, str_after(str_slice(reader->arena, at, length), "="));
+        step->line += *at == '\\';
         at += length;
     }
-    Words words = exec_form(reader->arena, at, line);
-    if (words.count)
-        stage_run_words(reader->file, stage, words);
-    else
-        stage_run_script(reader->file, stage, at, line);
+    if (str_starts(at, "<<"))
+        at = str_format(reader->arena, "sh %s", at);
+    step_run_words(step, command_line(reader->arena, step->stage, at, step->line));
+}
+
+static void read_start(const Dockerfile *reader, Stage *stage, Instruction instruction) {
+    Invocation invocation = {
+        *reader->file, command_line(reader->arena, stage, instruction.rest, instruction.line)};
+    if (str_equal(instruction.keyword, "cmd")) {
+        stage->command = invocation;
+        stage->inherited_command = false;
+        return;
+    }
+    stage->entrypoint = invocation;
+    if (stage->inherited_command)
+        stage->command = (Invocation){0};
+}
+
+static void read_in_stage(const Dockerfile *reader, Stage *stage, Instruction instruction,
+                          Words words) {
+    const char *keyword = instruction.keyword;
+    Step step = step_of(reader->file, stage, instruction.line);
+    if (str_equal(keyword, "env"))
+        read_env(reader, stage, words);
+    else if (str_equal(keyword, "workdir"))
+        stage->workdir = step_path(&step, words_join(reader->arena, words));
+    else if (matches_any(keyword, "copy add"))
+        read_copy(reader, &step, instruction, words);
+    else if (str_equal(keyword, "run"))
+        read_run(reader, &step, instruction.rest);
+    else if (str_equal(keyword, "shell"))
+        stage->shell = exec_form(reader->arena, instruction.rest, instruction.line);
+    else if (matches_any(keyword, "cmd entrypoint"))
+        read_start(reader, stage, instruction);
+    else if (str_equal(keyword, "onbuild"))
+        stage->trigger = step_source(&step);
+    else if (!recipe_lists(reader->file, "instruction", keyword))
+        step_doubt(&step, CHANGES_ANYTHING, "has an instruction that is not known");
 }
 
 static void read_instruction(Dockerfile *reader, Instruction instruction) {
-    Arena *arena = reader->arena;
     Stage *stage = reader->stages.count ? &reader->stages.items[reader->stages.count - 1] : NULL;
-    Variables *variables = stage ? &stage->variables : &reader->globals;
-    Words words = shell_words(arena, instruction.rest, instruction.line, *variables);
-    if (!recipe_charge(reader->file, words.count * (COST_OF_WORD + variables->count / 8)))
+    Variables variables = stage ? stage->variables : reader->globals;
+    Words words = shell_words(reader->arena, instruction.rest, instruction.line, variables);
+    if (!recipe_charge(reader->file, words.count * (COST_OF_WORD + variables.count / 8)))
         return;
     if (str_equal(instruction.keyword, "arg"))
-        read_arg(reader, words, variables);
-    else if (stage && str_equal(instruction.keyword, "env"))
-        read_env(arena, words, variables);
-    else if (stage && str_equal(instruction.keyword, "workdir") && words.count)
-        stage->workdir = path_join(arena, stage->workdir, words.items[0].text);
-    else if (stage && matches_any(instruction.keyword, "copy add"))
-        read_copy(reader, stage, instruction, words);
-    else if (stage && str_equal(instruction.keyword, "run"))
-        read_run(reader, stage, instruction);
+        read_arg(reader, stage, words);
+    else if (stage)
+        read_in_stage(reader, stage, instruction, words);
 }
 
 const char *dockerfile_read(const RecipeFile *file, const char *text, int first_line,

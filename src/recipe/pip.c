@@ -1,304 +1,95 @@
-/* What `pip install` adds to an image, with the requirements files that it names. */
-#include "base/path.h"
-#include "knowledge/requirements.h"
-#include "recipe/stage.h"
+/* What the packages of one `pip install` do to the frameworks of an image. */
+#include "recipe/pip.h"
+
+#include "knowledge/releases.h"
 
 #include <string.h>
 
-enum { DEEPEST_INCLUDE = 4 };
-
 typedef struct {
-    const char *name, *extras, *specifier;
-    const char *source;
-    bool direct; /* a URL or a file stands for the release */
-    bool marked; /* under an environment marker */
-} Wanted;
-
-typedef struct {
+    const PipRequest *request;
     const Step *step;
-    Arena *arena;
-    VEC(Wanted) wanted;
-    const char *index, *extra_index;
-    bool upgrade, no_dependencies, local_project;
-} Request;
+    StrList held;      /* the frameworks that the command itself decides */
+    StrList strangers; /* the packages that no table lists */
+    const char *stranger_source;
+    bool has_project; /* a stranger without a name */
+} Install;
 
-static void add_gap(const Request *request, const char *what, const char *source, const char *why) {
-    stage_add_gap(request->arena, request->step->stage, what,
-                  str_format(request->arena, "%s %s", source, why));
+const Row *pip_package_row(const RecipeFile *file, const char *name) {
+    recipe_charge(file, COST_OF_WORD);
+    return recipe_row(file, "recipe_packages.tsv", name, NULL);
 }
 
-static void add_wanted(Request *request, const RecipeFile *file, Word word) {
-    Arena *arena = request->arena;
-    char *text = str_lower(arena, str_replace(arena, word.text, " ", ""));
-    Wanted wanted = {.source = recipe_line(file, word.line), .extras = ""};
-    wanted.marked = str_contains(text, ";");
-    text[strcspn(text, ";")] = 0;
-    wanted.direct = strpbrk(text, "/@") || str_ends(text, ".whl");
-    bool wheel = str_ends(text, ".whl");
-    const char *start = wheel ? path_name(text) : text;
-    size_t length = strcspn(start, wheel ? "-" : "[=<>!~@");
-    wanted.name = str_replace(arena, str_slice(arena, start, length), "_", "-");
-    wanted.specifier = start + length;
-    if (*wanted.specifier == '[') {
-        wanted.extras = str_slice(arena, wanted.specifier, strcspn(wanted.specifier, "]"));
-        wanted.specifier += strlen(wanted.extras) + str_contains(wanted.specifier, "]");
+static const Installed *framework_here(const PipRequest *request, const char *name) {
+    const Installed *installed = stage_framework(request->step->stage, name);
+    return installed && same_environment(installed->environment, request->environment) ? installed
+                                                                                       : NULL;
+}
+
+/* What is not known may ask for another release of any framework that the command leaves open. */
+static void doubt_frameworks(const Install *install, const char *only, const char *source,
+                             const char *reason) {
+    const PipRequest *request = install->request;
+    Stage *stage = install->step->stage;
+    StrList lost = {0};
+    FOR_EACH (installed, stage->installed) {
+        const char *name = installed->framework.name;
+        if (!request->no_dependencies && framework_here(request, name) &&
+            !strlist_contains(install->held, name) && (!only || str_equal(name, only)))
+            VEC_PUSH(request->arena, lost, name);
     }
-    request->local_project |= !wheel && matches_any(text, ".* /* git+*");
-    if (is_unknown(wanted.name)) {
-        stage_unknown_word(file, request->step->stage, "what is installed", word);
-        request->step->stage->image.libraries_known = false;
-    }
-    VEC_PUSH(arena, request->wanted, wanted);
+    FOR_EACH (name, lost)
+        stage_forget(stage, *name);
+    stage->image.libraries_known &= request->no_dependencies;
+    stage_add_gap(request->arena, stage,
+                  lost.count ? str_enumerate(request->arena, lost)
+                  : only     ? only
+                             : "what is installed",
+                  str_format(request->arena, "%s %s", source, reason));
 }
 
-/* The file of the build context that a COPY put at `path`, or NULL. */
-static const char *copied_file(const Step *step, const char *path) {
-    Arena *arena = step->file->source->arena;
-    path = path_normalize(arena, path_join(arena, step->workdir, path));
-    for (size_t i = step->stage->copies.count; i-- > 0;) {
-        Copied copy = step->stage->copies.items[i];
-        if (!path_within(path, copy.to))
-            continue;
-        const char *rest = path + strlen(copy.to), *found = NULL;
-        rest += *rest == '/';
-        if (!*rest)
-            found = copy.from;
-        else if (tree_is_directory(step->file->source->tree, copy.from))
-            found = path_join(arena, copy.from, rest);
-        else if (str_matches(rest, path_name(copy.from)))
-            found = path_join(arena, path_parent(arena, copy.from), rest);
-        if (found && tree_exists(step->file->source->tree, found))
-            return path_normalize(arena, found);
-    }
-    return NULL;
+static void doubt_torch(const Install *install, const Wanted *wanted) {
+    if (!strlist_contains(install->held, "torch"))
+        doubt_frameworks(install, "torch", wanted->source,
+                         str_format(install->request->arena,
+                                    "installs %s, which chooses its own torch",
+                                    wanted->dependency.name));
 }
 
-static void read_arguments(Request *request, const RecipeFile *file, Words words, int depth);
-
-static void read_requirements(Request *request, const RecipeFile *parent, Word name, int depth) {
-    Arena *arena = request->arena;
-    RecipeFile file = *parent;
-    const char *text = NULL;
-    file.path = depth ? path_join(arena, path_parent(arena, parent->path), name.text)
-                      : copied_file(request->step, name.text);
-    if (!file.path || depth > DEEPEST_INCLUDE || recipe_file_read(&file, &text)) {
-        add_gap(request, "what is installed", recipe_line(parent, name.line),
-                str_format(arena, "reads %s, which was not found beside the recipe",
-                           str_replace(arena, path_name(name.text), UNKNOWN_MARK, "$")));
-        request->step->stage->image.libraries_known = false;
-        return;
-    }
-    StrList lines = str_split(arena, text, "\n");
-    for (size_t i = 0; i < lines.count; i++) {
-        const char *line = lines.items[i];
-        char *entry = str_trim(arena, str_slice(arena, line, strcspn(line, "#\\")));
-        char *options = strstr(entry, " --");
-        if (*entry == '-') {
-            read_arguments(request, &file, shell_words(arena, entry, (int)i + 1, (Variables){0}),
-                           depth + 1);
-        } else if (*entry) {
-            if (options)
-                *options = 0;
-            add_wanted(request, &file, (Word){entry, (int)i + 1});
-        }
-    }
-}
-
-static void read_arguments(Request *request, const RecipeFile *file, Words words, int depth) {
-    for (size_t i = 0; i < words.count; i++) {
-        Word word = words.items[i], value = {str_after(word.text, "="), word.line};
-        if (*word.text != '-') {
-            add_wanted(request, file, word);
-            continue;
-        }
-        const char *option = str_slice(request->arena, word.text, strcspn(word.text, "="));
-        if (!value.text && i + 1 < words.count &&
-            matches_any(option,
-                        "-r -Ur -qr --requirement -i --index* --*-index-url --default-index "
-                        "-f --find-links -c --constraint -t --target --prefix --python "
-                        "--trusted-host --no-binary --only-binary --torch-backend"))
-            value = words.items[++i];
-        request->upgrade |= matches_any(option, "-U* -qU --upgrade --force-reinstall -I");
-        request->no_dependencies |= str_equal(option, "--no-deps");
-        if (value.text && matches_any(option, "-r -Ur -qr --requirement"))
-            read_requirements(request, file, value, depth);
-        else if (matches_any(option, "-i --index-url --default-index --index --torch-backend"))
-            request->index = value.text;
-        else if (matches_any(option, "--extra-index-url -f --find-links") &&
-                 !str_contains(request->extra_index, "/cu"))
-            request->extra_index = value.text;
-    }
-}
-
-void framework_take_build(Knowledge *knowledge, Framework *framework, const char *channel) {
-    Builds builds = builds_of(knowledge, framework->name);
-    const Build *only = NULL;
-    FOR_EACH (build, builds) {
-        if (!version_known(framework->version.value) ||
-            !build_is_release(build, framework->version.value) ||
-            version_compare(build->cuda, framework->cuda.value) != 0 ||
-            (channel && !strlist_contains(build->channels, channel)))
-            continue;
-        if (only && !version_agrees(only->cuda, build->cuda))
-            return;
-        only = build;
-    }
-    if (!only)
-        return;
-    framework->cuda = (VersionFact){only->cuda, framework->version.source};
-    framework->cudnn = (VersionFact){only->cudnn, framework->version.source};
-    framework->has_cuda = flag_of(true, framework->version.source);
-}
-
-static Version cuda_of_index(Arena *arena, const char *index) {
-    const char *digits = str_starts(index, "cu") ? index + 2 : str_after(index, "/cu");
-    return cuda_of_release_tag(digits ? str_format(arena, "0+cu%s", digits) : NULL);
-}
-
-/* A build such as 2.1.0+cu118 outranks PyPI's 2.1.0, so an extra index decides where the release is
- * pinned and the index has it. */
-static void choose_torch_build(const Request *request, Framework *torch) {
-    Knowledge *knowledge = request->step->file->source->knowledge;
-    const char *source = torch->version.source, *index = request->index;
-    const char *tag = str_after(torch->release, "+");
-    const char *extra = torch->release ? request->extra_index : NULL;
-    const char *origin = tag ? tag : matches_any(index, "*/whl* cu* cpu auto") ? index : extra;
-    torch->cuda = (VersionFact){cuda_of_index(request->arena, origin), source};
-    if (matches_any(origin, "cpu* rocm* */cpu* */rocm*")) {
-        torch->has_cuda = flag_of(false, source);
-        torch->accelerator = str_contains(origin, "rocm") ? "ROCm" : NULL;
-    } else if (version_known(torch->cuda.value) && (tag || origin == index)) {
-        torch->has_cuda = flag_of(true, source);
-    } else if (version_known(torch->cuda.value)) {
-        framework_take_build(knowledge, torch, "index");
-        if (torch->has_cuda.state != YES)
-            torch->cuda.value = (Version){0};
-    } else if (!origin && (!index || matches_any(index, "*pypi* *mirror*"))) {
-        framework_take_build(knowledge, torch, "pypi");
-    }
-    request->step->stage->meant_for_gpu |= origin && torch->has_cuda.state == YES;
-}
-
-/* The index of a CUDA version that torch has left behind gets no new release, so its last one is
- * what an unpinned line takes. */
-static void assume_last_of_index(const Request *request, const Wanted *wanted, Framework *torch) {
-    Builds builds = builds_of(request->step->file->source->knowledge, "torch");
-    const Build *last = NULL;
-    FOR_EACH (build, builds)
-        if (version_agrees(build->cuda, torch->cuda.value) &&
-            strlist_contains(build->channels, "index") &&
-            specifier_allows(request->arena, wanted->specifier, build->last, 3))
-            last = build;
-    if (last && version_below(last->last, builds.items[builds.count - 1].first))
-        torch->version.value = last->last;
-}
-
-static void choose_other_build(const Request *request, const Wanted *wanted, Installed *installed) {
-    Framework *framework = &installed->framework;
-    const char *family = str_after(*wanted->extras ? wanted->extras : wanted->name, "cuda");
-    Version cuda = version_parse(family);
-    if (cuda.part[0] >= 80)
-        cuda = cuda_of_index(request->arena, str_format(request->arena, "cu%s", family));
-    framework->cuda = (VersionFact){cuda, wanted->source};
-    installed->brings_cuda =
-        matches_any(wanted->extras, "*cuda* *ctk*") && !str_contains(wanted->extras, "local");
-    request->step->stage->meant_for_gpu |= family || str_ends(wanted->name, "-gpu");
-    if (version_known(cuda))
-        framework->has_cuda = flag_of(true, wanted->source);
-    /* ONNX Runtime has builds for other CUDA versions on indexes of its own. */
-    if (!str_equal(framework->name, "onnxruntime") || !(request->index || request->extra_index))
-        framework_take_build(request->step->file->source->knowledge, framework, NULL);
-}
-
-static const char *framework_of(const Wanted *wanted) {
-    if (matches_any(wanted->name, "tensorflow tensorflow-gpu"))
-        return "tensorflow";
-    if (str_equal(wanted->name, "jax"))
-        return str_contains(wanted->extras, "cuda") ? "jax" : NULL;
-    if (str_starts(wanted->name, "cupy-cuda"))
-        return "cupy";
-    if (str_equal(wanted->name, "onnxruntime-gpu"))
-        return "onnxruntime";
-    return str_equal(wanted->name, "torch") ? "torch" : NULL;
-}
-
-/* NULL unless the specifier names one release, or one series. */
-static const char *pinned_release(Arena *arena, const Wanted *wanted) {
-    if (wanted->direct || !str_starts(wanted->specifier, "==") || is_unknown(wanted->specifier))
-        return NULL;
-    const char *release =
-        str_replace(arena, wanted->specifier + strspn(wanted->specifier, "="), ".*", "");
-    return version_parse(release).count > 1 ? release : NULL;
-}
-
-static bool is_satisfied(const Request *request, const Wanted *wanted, const Installed *present) {
-    const char *release = pinned_release(request->arena, wanted);
-    return present && !request->upgrade && !wanted->direct && !is_unknown(wanted->specifier) &&
-           !str_contains(release, "+") && !*wanted->extras &&
-           (!release || present->framework.release) &&
-           specifier_allows(request->arena, wanted->specifier, present->framework.version.value, 3);
-}
-
-/* False where pip leaves what is there. */
-static bool install_framework(const Request *request, const Wanted *wanted, const char *name) {
-    Stage *stage = request->step->stage;
-    if (is_satisfied(request, wanted, stage_framework(stage, name)))
-        return false;
-    if (!recipe_charge(request->step->file, COST_OF_FRAMEWORK))
-        return false;
-    stage_remove(stage, name);
-    if (request->step->conditional || wanted->marked || wanted->direct) {
-        add_gap(request, name, wanted->source,
-                wanted->direct ? "installs it from a file or URL; check that wheel itself"
-                               : "installs it under a condition");
-        stage->image.libraries_known = false;
-        return true;
-    }
-    const char *release = pinned_release(request->arena, wanted);
-    Installed installed = {{.name = name,
-                            .package = wanted->name,
-                            .release = release,
-                            .version = {version_parse(release), wanted->source}},
-                           .brings_cuda = true};
-    if (str_equal(name, "torch"))
-        choose_torch_build(request, &installed.framework);
-    else
-        choose_other_build(request, wanted, &installed);
-    if (!release && str_equal(name, "torch") && !is_unknown(wanted->specifier))
-        assume_last_of_index(request, wanted, &installed.framework);
-    if (is_unknown(wanted->specifier))
-        add_gap(request, name, wanted->source,
-                "takes its version from a variable that has no value");
-    else if (!release)
-        add_gap(request, name, wanted->source, "pins no release, so the day of the build decides");
-    else if (installed.framework.has_cuda.state == UNKNOWN)
-        add_gap(request, name, wanted->source, "installs a build that the tables cannot identify");
-    stage->image.libraries_known &= !installed.brings_cuda;
-    stage_install(request->arena, stage, installed);
-    return true;
+static bool has_companion(const Stage *stage, const char *name) {
+    FOR_EACH (companion, stage->companions)
+        if (str_starts(*companion, name))
+            return true;
+    return false;
 }
 
 /* These pin a torch of their own, which pip puts in place of one that an earlier command left. */
-static void follow_companion(const Request *request, const Wanted *wanted, bool with_torch) {
-    Stage *stage = request->step->stage;
-    const Installed *torch = stage_framework(stage, "torch");
-    const char *release = pinned_release(request->arena, wanted);
-    bool sibling = str_starts(wanted->name, "torch");
+static void follow_companion(const Install *install, const Wanted *wanted) {
+    const PipRequest *request = install->request;
+    Arena *arena = request->arena;
+    Stage *stage = install->step->stage;
+    const Installed *torch = framework_here(request, "torch");
+    const char *name = wanted->dependency.name, *release = pip_pinned_release(arena, wanted);
     const char *needs =
-        companion_needs(request->step->file->source->knowledge, wanted->name,
-                        release ? str_slice(request->arena, release, strcspn(release, "+")) : "");
-    if (with_torch && release && sibling && !wanted->marked)
-        VEC_PUSH(request->arena, stage->companions,
-                 str_format(request->arena, "%s==%s", wanted->name, release));
-    if (with_torch || request->no_dependencies ||
-        (torch && torch->from_base && sibling && !release && !request->upgrade) ||
-        (torch && needs &&
-         specifier_allows(request->arena, needs, torch->framework.version.value, 3)))
+        companion_needs(install->step->file->source->knowledge, name,
+                        release ? str_slice(arena, release, strcspn(release, "+")) : "");
+    if (torch && has_companion(stage, name) && !wanted->dependency.specifier.count &&
+        !wanted->dependency.url && !wanted->open && !request->upgrade)
         return;
-    stage_remove(stage, "torch");
-    stage->image.libraries_known = false;
-    add_gap(request, "torch", wanted->source,
-            str_format(request->arena, "installs %s, which chooses its own torch", wanted->name));
+    bool held = strlist_contains(install->held, "torch");
+    bool fits = torch && needs && !request->reinstall &&
+                pip_allows(arena, needs, torch->framework.version.value);
+    if (!held && !fits) {
+        doubt_torch(install, wanted);
+        return;
+    }
+    if (wanted->dependency.url && !release)
+        stage_add_gap(arena, stage, name,
+                      str_format(arena, "%s installs it from a file or URL", wanted->source));
+    if (stage->companions.count < MOST_VARIABLES)
+        VEC_PUSH(arena, stage->companions,
+                 held && release && str_starts(name, "torch") && !wanted->marked
+                     ? str_format(arena, "%s==%s", name, release)
+                     : name);
 }
 
 static bool variable_is_set(const Step *step, const char *name) {
@@ -307,53 +98,140 @@ static bool variable_is_set(const Step *step, const char *name) {
 
 /* Packages that PyPI has as source only. Some download a wheel, but run nvcc to choose it. */
 static bool needs_nvcc(const Step *step, const Wanted *wanted) {
-    if (wanted->direct || wanted->marked)
+    const char *name = wanted->dependency.name;
+    if (wanted->dependency.url || wanted->marked)
         return false;
-    if (str_equal(wanted->name, "llama-cpp-python"))
+    if (str_equal(name, "llama-cpp-python"))
         return step_asks_for_cuda(step, variables_get(step->variables, "CMAKE_ARGS"));
-    if (str_equal(wanted->name, "deepspeed"))
+    if (str_equal(name, "deepspeed"))
         return variable_is_set(step, "DS_BUILD_OPS");
+    if (!matches_any(name, "flash-attn mamba-ssm causal-conv1d pycuda cupy"))
+        return false;
     FOR_EACH (variable, step->variables)
         if (str_matches(*variable, "*_SKIP_CUDA_BUILD=TRUE"))
             return false;
-    return matches_any(wanted->name, "flash-attn mamba-ssm causal-conv1d pycuda cupy");
+    return true;
 }
 
-static void install_other(const Request *request, const Wanted *wanted) {
+/* Returns whether the package is compiled, which the rules judge. */
+static bool follow_cuda_package(const PipRequest *request, const Wanted *wanted) {
     const Step *step = request->step;
+    const char *name = wanted->dependency.name;
     RecipeImage *image = &step->stage->image;
-    if (matches_any(wanted->name, "*nvcc* cuda-toolkit"))
+    if (matches_any(name, "*nvcc* cuda-toolkit"))
         stage_lose_track(step->stage);
-    image->libraries_known &= !matches_any(wanted->name, "nvidia-cu* tensorrt*");
-    if (str_starts(wanted->name, "nvidia-cudnn-") && request->upgrade && !*wanted->specifier &&
-        !step->conditional) {
+    image->libraries_known &= !matches_any(name, "nvidia-cu* tensorrt*");
+    if (str_starts(name, "nvidia-cudnn-") && request->upgrade &&
+        !wanted->dependency.specifier.count && !step->conditional) {
         image->cudnn_change = CUDNN_WHEEL;
-        image->cudnn_step = (Cited){wanted->name, wanted->source};
+        image->cudnn_step = (Cited){name, wanted->source};
     }
     /* Another index may have it ready built. */
-    if (needs_nvcc(step, wanted) &&
-        (!request->extra_index || str_contains(request->extra_index, "pytorch.org")))
-        step_compiles(step, (Cited){wanted->name, wanted->source});
+    bool compiles = needs_nvcc(step, wanted) && !step->conditional &&
+                    (!request->extra_index || str_contains(request->extra_index, "pytorch.org"));
+    if (compiles)
+        step_compiles(step, (Cited){name, wanted->source});
+    else if (wanted->dependency.url && !wanted->dependency.wheel && step_builds_extension(step))
+        step_compiles(step, (Cited){"pip install", wanted->source});
+    return compiles;
 }
 
-void step_pip_install(const Step *step, Words arguments) {
-    Request request = {step, step->file->source->arena,
-                       .index = variables_get(step->variables, "PIP_INDEX_URL"),
-                       .extra_index = variables_get(step->variables, "PIP_EXTRA_INDEX_URL")};
-    read_arguments(&request, step->file, arguments, 0);
-    bool with_torch = false;
-    FOR_EACH (wanted, request.wanted) {
-        const char *name = framework_of(wanted);
-        bool changed = name && install_framework(&request, wanted, name);
-        with_torch |= str_equal(name, "torch") && (changed || *wanted->specifier == '=');
+/* Whether the image's torch meets what a package needs, so that pip leaves it alone. */
+static bool torch_suffices(const Install *install, const Row *row) {
+    const Installed *torch = framework_here(install->request, "torch");
+    const char *needs = row_text(row, "torch"), *companion = row_text(row, "companion");
+    return !needs || (torch && !install->request->reinstall &&
+                      pip_allows(install->request->arena, needs, torch->framework.version.value) &&
+                      (!companion || has_companion(install->step->stage, companion)));
+}
+
+static void follow_package(Install *install, const Wanted *wanted, bool compiled) {
+    const PipRequest *request = install->request;
+    const Dependency *dependency = &wanted->dependency;
+    const Row *row =
+        dependency->url ? NULL : pip_package_row(install->step->file, dependency->name);
+    FOR_EACH (extra, dependency->extras)
+        row = recipe_lists(install->step->file, "extra", *extra) ? row : NULL;
+    if (!row) {
+        if (!install->strangers.count)
+            install->stranger_source = wanted->source;
+        if (*dependency->name || !install->has_project)
+            VEC_PUSH(request->arena, install->strangers,
+                     *dependency->name ? dependency->name : "a project from its source");
+        install->has_project |= !*dependency->name;
+        return;
     }
-    FOR_EACH (wanted, request.wanted) {
-        if (matches_any(wanted->name, "torchvision torchaudio xformers vllm sglang unsloth"))
-            follow_companion(&request, wanted, with_torch);
-        else
-            install_other(&request, wanted);
+    const char *kind = row_text(row, "kind");
+    if (str_equal(kind, "pins-torch") || !torch_suffices(install, row))
+        doubt_torch(install, wanted);
+    if (matches_any(kind, "gpu pins-torch") && !compiled)
+        stage_add_gap(request->arena, install->step->stage, dependency->name,
+                      str_format(request->arena,
+                                 "%s installs it, and the tables do not list its builds",
+                                 wanted->source));
+}
+
+static void doubt_strangers(const Install *install) {
+    enum { MOST_NAMED = 4 };
+    Arena *arena = install->request->arena;
+    StrList names = install->strangers;
+    if (names.count > MOST_NAMED) {
+        names.items[MOST_NAMED - 1] = str_format(arena, "%zu others", names.count - MOST_NAMED + 1);
+        names.count = MOST_NAMED;
     }
-    if (request.local_project && step_builds_extension(step))
-        step_compiles(step,
-                      (Cited){"pip install", recipe_line(step->file, arguments.items[0].line)});
+    if (names.count)
+        doubt_frameworks(install, NULL, install->stranger_source,
+                         str_format(arena, "installs %s, whose needs and GPU code are not known",
+                                    str_enumerate(arena, names)));
+}
+
+static bool is_companion(const Wanted *wanted) {
+    return matches_any(wanted->dependency.name, "torchvision torchaudio xformers");
+}
+
+void pip_install(const Step *step, Words arguments, bool uv) {
+    PipRequest request = pip_request(step, arguments, uv);
+    Install install = {&request, step};
+    if (request.dry_run)
+        return;
+    FOR_EACH (wanted, request.wanted) {
+        const char *name = pip_framework_of(&wanted->dependency);
+        if (name && (pip_install_framework(&request, wanted, name) ||
+                     specifier_pin(wanted->dependency.specifier)))
+            strlist_add_unique(request.arena, &install.held, name);
+    }
+    FOR_EACH (wanted, request.wanted)
+        if (is_companion(wanted))
+            follow_companion(&install, wanted);
+    FOR_EACH (wanted, request.wanted)
+        if (!is_companion(wanted) && !pip_framework_of(&wanted->dependency))
+            follow_package(&install, wanted, follow_cuda_package(&request, wanted));
+    doubt_strangers(&install);
+    if (request.unread.text) {
+        request.no_dependencies = false; /* what was not read may name a framework itself */
+        doubt_frameworks(&install, NULL, request.unread.source, request.unread.text);
+    }
+}
+
+void pip_uninstall(const Step *step, Words arguments, bool uv) {
+    PipRequest request = pip_request(step, arguments, uv);
+    if (request.unread.text)
+        stage_doubt(request.arena, step->stage, CHANGES_PACKAGES, request.unread.source, "%s",
+                    request.unread.text);
+    FOR_EACH (wanted, request.wanted) {
+        const char *package = wanted->dependency.name;
+        const char *name =
+            matches_any(package, "jax jaxlib") ? "jax" : pip_framework_of(&wanted->dependency);
+        const char *kind = row_text(pip_package_row(step->file, package), "kind");
+        if (name && framework_here(&request, name) && step->conditional) {
+            stage_forget(step->stage, name);
+            step_doubt(step, CHANGES_NO_FACT, "removes %s under a condition", package);
+        } else if (name && framework_here(&request, name)) {
+            stage_remove(step->stage, name);
+        } else if (is_companion(wanted)) {
+            step->stage->companions = (StrList){0};
+        } else if (!name && step->stage->installed.count && !str_equal(kind, "plain")) {
+            step_doubt(step, CHANGES_NO_FACT, "removes %s, which a framework may need", package);
+        }
+    }
 }

@@ -1,3 +1,4 @@
+#include "base/decode.h"
 #include "base/path.h"
 #include "recipe/stage.h"
 
@@ -5,8 +6,14 @@
 
 static const char too_much[] = "expands to more text than a recipe may";
 
-static const char *plain_text(Arena *arena, const char *text) {
-    return str_replace(arena, text + (str_starts(text, "\xef\xbb\xbf") ? 3 : 0), "\r\n", "\n");
+static const char *plain_text(Arena *arena, const char *bytes, size_t length) {
+    char *text = decode_lines(arena, bytes, length), *kept = text;
+    for (const char *at = text;; at++) {
+        while ((!*at || *at == '\n') && kept > text && (kept[-1] == ' ' || kept[-1] == '\t'))
+            kept--;
+        if (!(*kept++ = *at))
+            return text;
+    }
 }
 
 bool recipe_charge(const RecipeFile *file, size_t cost) {
@@ -27,9 +34,7 @@ const char *recipe_file_read(const RecipeFile *file, const char **text) {
     if (length > LARGEST_RECIPE)
         return str_format(arena, "is larger than the %d KB that a recipe may be",
                           LARGEST_RECIPE >> 10);
-    if (strlen(bytes) != length)
-        return "holds bytes that are not text";
-    *text = plain_text(arena, bytes);
+    *text = plain_text(arena, bytes, length);
     return NULL;
 }
 
@@ -39,6 +44,23 @@ const char *recipe_line(const RecipeFile *file, int line) {
         name += strlen(file->folder);
     return str_format(file->source->arena, "line %d of %s", line,
                       name + (name != file->path && *name == '/'));
+}
+
+const Row *recipe_row(const RecipeFile *file, const char *table, const char *text,
+                      const Row *previous) {
+    Table rows = knowledge_table(file->source->knowledge, table);
+    FOR_EACH (row, rows)
+        if ((!previous || row > previous) && matches_any(text, row_text(row, "names")))
+            return row;
+    return NULL;
+}
+
+bool recipe_lists(const RecipeFile *file, const char *list, const char *text) {
+    Table rows = knowledge_table(file->source->knowledge, "recipe_words.tsv");
+    FOR_EACH (row, rows)
+        if (str_equal(row_text(row, "list"), list) && matches_any(text, row_text(row, "words")))
+            return true;
+    return false;
 }
 
 /* FROM, its options, an image and perhaps AS NAME; so neither Python's `from` nor a sentence. */
@@ -54,9 +76,10 @@ RecipeKind recipe_kind_of(const RecipeSource *source, const char *path) {
     enum { HEAD = 64 << 10 };
     Arena *arena = source->arena;
     char *head = NULL;
-    if (tree_read(source->tree, path, HEAD, &head, NULL) != 0)
+    size_t length = 0, margin = SIZE_MAX;
+    if (tree_read(source->tree, path, HEAD, &head, &length) != 0)
         return RECIPE_NONE;
-    StrList lines = str_words(arena, str_lower(arena, plain_text(arena, head)), "\n");
+    StrList lines = str_words(arena, str_lower(arena, plain_text(arena, head, length)), "\n");
     bool at_start = true, continued = false;
     FOR_EACH (line, lines) {
         StrList words = str_words(arena, *line, " \t");
@@ -66,7 +89,11 @@ RecipeKind recipe_kind_of(const RecipeSource *source, const char *path) {
             return RECIPE_DOCKERFILE;
         if (at_start && str_starts(words.items[0], "bootstrap:"))
             return RECIPE_APPTAINER;
-        if (matches_any(*line, "services:* \"services\":*"))
+        size_t indent = strspn(*line, " ");
+        if (indent < margin && !str_starts(words.items[0], "---"))
+            margin = indent;
+        const char *key = str_replace(arena, *line, " ", "");
+        if (indent == margin && matches_any(key, "services:* \"services\":* 'services':*"))
             return RECIPE_COMPOSE;
         at_start &= continued || matches_any(words.items[0], "arg from:*");
         continued = str_equal(words.items[words.count - 1], "\\") || str_ends(*line, "\\");
@@ -79,9 +106,13 @@ static const char *read_one_image(const RecipeFile *file, const char *text, Targ
     const char *error = target->recipe.kind == RECIPE_APPTAINER
                             ? definition_read(file, text, &stage)
                             : dockerfile_read(file, text, 1, (Variables){0}, NULL, &stage);
-    if (!error)
-        stage_finish(file->source, &stage, target);
-    return error;
+    if (error)
+        return error;
+    if (target->recipe.kind == RECIPE_DOCKERFILE)
+        stage_read_runtime_variables(file->source->arena, &stage);
+    stage_start(file, &stage);
+    stage_finish(file->source, &stage, target);
+    return NULL;
 }
 
 const char *recipe_collect(const RecipeSource *source, const char *path, RecipeKind kind,

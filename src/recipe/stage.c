@@ -1,15 +1,10 @@
 #include "recipe/stage.h"
 
+#include "knowledge/releases.h"
+
 #include <string.h>
 
 enum { MOST_COMPILATIONS = 32, MOST_GAPS = 16, MOST_FRAMEWORKS = 128 };
-
-void assign_variable(Arena *arena, Variables *variables, const char *assignment) {
-    const char *value = str_after(assignment, "=");
-    if (value && variables->count < MOST_VARIABLES)
-        *variables = variables_with(arena, *variables,
-                                    str_slice(arena, assignment, strcspn(assignment, "=")), value);
-}
 
 Stage stage_from_stage(Arena *arena, const Stage *parent) {
     Stage stage = *parent;
@@ -18,13 +13,32 @@ Stage stage_from_stage(Arena *arena, const Stage *parent) {
     VEC_DETACH(arena, stage.copies);
     VEC_DETACH(arena, stage.installed);
     VEC_DETACH(arena, stage.companions);
+    VEC_DETACH(arena, stage.environments);
     VEC_DETACH(arena, stage.gaps);
     return stage;
 }
 
 void stage_add_gap(Arena *arena, Stage *stage, const char *what, const char *why) {
     if (stage->gaps.count < MOST_GAPS)
-        gaps_add(arena, &stage->gaps, what, why);
+        gaps_add(arena, &stage->gaps, what, str_replace(arena, why, UNKNOWN_MARK, "$"));
+}
+
+void stage_doubt(Arena *arena, Stage *stage, Changes changes, const char *source,
+                 const char *reason_format, ...) {
+    va_list arguments;
+    va_start(arguments, reason_format);
+    const char *reason = str_vformat(arena, reason_format, arguments);
+    va_end(arguments);
+    StrList lost = {0};
+    while (changes & CHANGES_PACKAGES && stage->installed.count) {
+        VEC_PUSH(arena, lost, stage->installed.items[0].framework.name);
+        stage_forget(stage, stage->installed.items[0].framework.name);
+    }
+    if (changes & CHANGES_CUDA)
+        stage_lose_track(stage);
+    stage->image.libraries_known &= !changes;
+    stage_add_gap(arena, stage, lost.count ? str_enumerate(arena, lost) : "what is installed",
+                  str_format(arena, "%s %s", source, reason));
 }
 
 void stage_add_compilation(Arena *arena, Stage *stage, Compilation compilation) {
@@ -39,25 +53,6 @@ void stage_lose_track(Stage *stage) {
     stage->has_nvcc = UNKNOWN;
     stage->nvcc = (VersionFact){0};
     stage->image.libraries_known = false;
-}
-
-void stage_copy_from(const RecipeFile *file, Stage *stage, const Stage *other, Word path) {
-    Arena *arena = file->source->arena;
-    if (matches_any(path.text, "*cuda* *conda* *nvidia* / /usr /usr/ /usr/local /usr/local/"))
-        stage_lose_track(stage);
-    stage->image.libraries_known &= !matches_any(path.text, "*lib*");
-    if (!other)
-        return;
-    FOR_EACH (compilation, other->image.compilations)
-        stage_add_compilation(arena, stage, *compilation);
-    if (!matches_any(path.text, "*env *env/ *-packages *-packages/ *conda *conda/ */envs/* "
-                                "*/.local */.local/ /usr/local /usr/local/ /install /install/"))
-        return;
-    FOR_EACH (installed, other->installed)
-        stage_install(arena, stage, *installed);
-    FOR_EACH (gap, other->gaps)
-        stage_add_gap(arena, stage, gap->what, gap->why);
-    stage->image.libraries_known &= other->image.libraries_known;
 }
 
 Installed *stage_framework(const Stage *stage, const char *name) {
@@ -81,16 +76,18 @@ void stage_install(Arena *arena, Stage *stage, Installed installed) {
     VEC_PUSH(arena, stage->installed, installed);
 }
 
-void stage_unknown_word(const RecipeFile *file, Stage *stage, const char *what, Word word) {
-    Arena *arena = file->source->arena;
-    const char *name = str_after(word.text, UNKNOWN_MARK);
-    int length =
-        (int)strspn(name, "ABCDEFGHIJKLMNOPQRSTUVWXYZabcdefghijklmnopqrstuvwxyz0123456789_");
-    const char *line = recipe_line(file, word.line);
-    stage_add_gap(arena, stage, what,
-                  length
-                      ? str_format(arena, "%s uses $%.*s, which has no value", line, length, name)
-                      : str_format(arena, "%s uses the output of a command", line));
+void stage_forget(Stage *stage, const char *name) {
+    const Installed *installed = stage_framework(stage, name);
+    stage->image.lost_framework |= installed && installed->brings_cuda;
+    stage->image.libraries_known = false;
+    stage_remove(stage, name);
+}
+
+const char *unknown_reason(Arena *arena, const char *text) {
+    const char *name = str_after(text, UNKNOWN_MARK);
+    int length = (int)variable_name_length(name);
+    return length ? str_format(arena, "uses $%.*s, which has no value that is known", length, name)
+                  : "uses the output of a command";
 }
 
 /* Services that are built from one file share their frameworks. */
@@ -119,12 +116,26 @@ static void state_companions(Arena *arena, const Stage *stage, Target *target) {
     }
 }
 
+/* Only the tables know the GPU code of a release. */
+static void doubt_unlisted(const RecipeSource *source, Stage *stage, const Framework *framework) {
+    Builds builds = builds_of(source->knowledge, framework->name);
+    bool torch = str_equal(framework->name, "torch");
+    FOR_EACH (build, builds)
+        if (build_is_release(build, framework->version.value) &&
+            (!torch || version_agrees(build->cuda, framework->cuda.value)))
+            return;
+    if (framework->release && framework->has_cuda.state == YES)
+        stage_add_gap(source->arena, stage, framework->name,
+                      str_format(source->arena, "%s brings a build that the tables do not list",
+                                 framework->version.source));
+}
+
 void stage_finish(const RecipeSource *source, Stage *stage, Target *target) {
     Arena *arena = source->arena;
     RecipeImage image = stage->image;
-    const char *disabled = variables_get(stage->variables, "NVIDIA_DISABLE_REQUIRE");
+    const char *disabled = variables_get(stage->kept, "NVIDIA_DISABLE_REQUIRE");
     image.requirement_off = (disabled && *disabled && !matches_any(disabled, "0 false")) ||
-                            variables_get(stage->variables, "NVIDIA_REQUIRE_CUDA");
+                            variables_get(stage->kept, "NVIDIA_REQUIRE_CUDA");
     if (stage->other_processor && stage->installed.count) {
         stage->installed.count = 0;
         stage_add_gap(arena, stage, "frameworks",
@@ -137,6 +148,8 @@ void stage_finish(const RecipeSource *source, Stage *stage, Target *target) {
             VEC_PUSH(arena, image.holdings,
                      (Holding){(int)place_of(arena, target, &installed->framework),
                                installed->from_base, installed->brings_cuda});
+    FOR_EACH (installed, stage->installed)
+        doubt_unlisted(source, stage, &installed->framework);
     state_companions(arena, stage, target);
     if (!stage->meant_for_gpu && !stage->installed.count && !stage->gaps.count)
         stage_add_gap(arena, stage, "frameworks",

@@ -1,5 +1,6 @@
-/* What apt, dnf and conda add to an image. */
-#include "recipe/stage.h"
+/* What apt, dnf and their like do to an image. */
+#include "base/path.h"
+#include "recipe/step.h"
 
 #include <string.h>
 
@@ -31,12 +32,36 @@ static void install_cudnn(const Step *step, const char *name, Word word) {
     }
 }
 
-void step_system_install(const Step *step, Words arguments) {
-    Arena *arena = step->file->source->arena;
+/* Whether it is a part of the toolkit that the base image is of: cuda-nvcc-12-4, or a cuDNN whose
+ * version ends in +cuda12.4. */
+static bool suits_base(const Step *step, const char *name, const char *word) {
+    Arena *arena = step_arena(step);
+    Version cuda = step->stage->image.cuda.value;
+    return version_known(cuda) && !str_starts(name, "cuda-compat") &&
+           (str_ends(name, str_format(arena, "-%d-%d", cuda.part[0], cuda.part[1])) ||
+            str_ends(word, str_format(arena, "+cuda%s", cuda.text)));
+}
+
+static void doubt_package(const Step *step, const char *name, Word word) {
+    const RecipeFile *file = step->file;
+    const char *source = recipe_line(file, word.line);
+    if (is_unknown(name) && !matches_any(name, "python* linux-headers-* gcc-* g++-*"))
+        stage_doubt(step_arena(step), step->stage, CHANGES_CUDA, source, "%s",
+                    unknown_reason(step_arena(step), name));
+    else if (recipe_lists(file, "system-package", name) &&
+             !recipe_lists(file, "harmless-system-package", path_name(name)) &&
+             !suits_base(step, name, word.text))
+        stage_doubt(step_arena(step), step->stage, CHANGES_NO_FACT, source,
+                    "installs %s, whose files are not known", path_name(name));
+}
+
+static void install(const Step *step, Words arguments) {
+    Arena *arena = step_arena(step);
     Stage *stage = step->stage;
     FOR_EACH (word, arguments) {
         const char *name = str_slice(arena, word->text, strcspn(word->text, "=:"));
-        if (may_bring_nvcc(name) || str_starts(name, UNKNOWN_MARK))
+        doubt_package(step, name, *word);
+        if (may_bring_nvcc(name))
             stage_lose_track(stage);
         if (matches_any(name, "*cuda* libcu*-1* *cudnn*"))
             stage->image.libraries_known = false;
@@ -49,7 +74,7 @@ void step_system_install(const Step *step, Words arguments) {
     }
 }
 
-void step_system_upgrade(const Step *step) {
+static void upgrade(const Step *step) {
     RecipeImage *image = &step->stage->image;
     bool unheld = step->stage->cudnn_unheld;
     FOR_EACH (word, step->words)
@@ -59,56 +84,41 @@ void step_system_upgrade(const Step *step) {
         image->cudnn_change == CUDNN_PACKAGE)
         return;
     image->cudnn_change = unheld ? CUDNN_PACKAGE : CUDNN_HELD;
-    image->cudnn_step =
-        (Cited){str_format(step->file->source->arena, "libcudnn%d", image->cudnn.part[0]),
-                recipe_line(step->file, step->words.items[0].line)};
+    image->cudnn_step = (Cited){str_format(step_arena(step), "libcudnn%d", image->cudnn.part[0]),
+                                recipe_line(step->file, step->words.items[0].line)};
 }
 
-static Version conda_pin(const char *text) {
-    text += strcspn(text, "=<>");
-    return version_parse(text + strspn(text, "="));
+static void remove_packages(const Step *step, Words packages) {
+    RecipeImage *image = &step->stage->image;
+    FOR_EACH (word, packages) {
+        if (image->driver.text && str_matches(image->driver.text, word->text))
+            image->driver = (Cited){0};
+        if (image->cudnn_step.text && str_matches(image->cudnn_step.text, word->text))
+            image->cudnn_change = CUDNN_UNTOUCHED;
+        bool python = matches_any(word->text, "python3* python") &&
+                      !matches_any(word->text, "python*-*") && step->stage->installed.count;
+        if (python || is_unknown(word->text) ||
+            recipe_lists(step->file, "system-package", word->text))
+            step_doubt(step, python ? CHANGES_PACKAGES : CHANGES_CUDA, "removes %s", word->text);
+    }
 }
 
-/* conda's solver is not modelled: a build counts where the command names it. */
-void step_conda_install(const Step *step, Words arguments) {
-    Arena *arena = step->file->source->arena;
-    Stage *stage = step->stage;
-    Framework torch = {.name = "torch", .package = "torch", .from_conda = true};
-    const char *previous = "";
-    FOR_EACH (word, arguments) {
-        const char *text =
-            str_contains(word->text, "::") ? str_after(word->text, "::") : word->text;
-        const char *name = str_slice(arena, text, strcspn(text, "=<>"));
-        const char *source = recipe_line(step->file, word->line);
-        bool channel = matches_any(previous, "-c --channel -n --name");
-        previous = word->text;
-        if (channel)
-            continue;
-        if (may_bring_nvcc(name) || is_unknown(name) || matches_any(name, "-f --file*"))
-            stage_lose_track(stage);
-        stage->image.libraries_known &= !matches_any(name, "*cuda* cudnn libcu*");
-        if (str_equal(name, "pytorch"))
-            torch.version = (VersionFact){conda_pin(text), source};
-        else if (matches_any(name, "pytorch-cuda cudatoolkit"))
-            torch.cuda = (VersionFact){version_prefix(conda_pin(text), 2), source};
-        else if (str_equal(name, "cpuonly"))
-            torch.has_cuda = flag_of(false, source);
-        else if (matches_any(name, "-f --file* tensorflow* jax jaxlib cupy onnxruntime"))
-            stage_add_gap(arena, stage, "what is installed",
-                          str_format(arena, "what conda chooses at %s is not known", source));
+void step_system_installer(const Step *step) {
+    const char *program = path_name(step->words.items[0].text);
+    Words operands = step_operands(step, "-o -t -c --option --target-release --virtual");
+    const char *verb = words_text(operands, 0);
+    Words packages = words_after(operands, 1);
+    if (str_equal(program, "apt-mark")) {
+        if (step_has_word(step, "*cudnn*"))
+            step->stage->cudnn_unheld = step_has_word(step, "unhold");
+    } else if (matches_any(verb, "install reinstall localinstall add in")) {
+        install(step, packages);
+    } else if (matches_any(verb, "remove purge autoremove autopurge erase del rm")) {
+        remove_packages(step, packages);
+    } else if (matches_any(verb, "upgrade dist-upgrade full-upgrade") &&
+               str_starts(program, "apt")) {
+        upgrade(step);
+    } else if (verb && !recipe_lists(step->file, "system-verb", verb)) {
+        step_doubt(step, CHANGES_CUDA, "runs %s %s, which is not followed", program, verb);
     }
-    if (!torch.version.source)
-        return;
-    stage_remove(stage, "torch");
-    if (step->conditional || (!version_known(torch.cuda.value) && torch.has_cuda.state != NO)) {
-        stage_add_gap(arena, stage, "torch",
-                      str_format(arena, "%s leaves its build to conda", torch.version.source));
-        return;
-    }
-    if (version_known(torch.version.value))
-        torch.release = str_copy(arena, torch.version.value.text);
-    if (torch.has_cuda.state != NO)
-        torch.has_cuda = flag_of(true, torch.cuda.source);
-    stage->meant_for_gpu |= torch.has_cuda.state == YES;
-    stage_install(arena, stage, (Installed){torch, .brings_cuda = true});
 }

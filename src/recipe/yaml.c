@@ -82,6 +82,9 @@ static const YamlNode *node_of_event(YamlReader *reader, const yaml_event_t *eve
     if (event->type == YAML_SCALAR_EVENT) {
         anchor = event->data.scalar.anchor;
         node->text = str_copy(reader->arena, (const char *)event->data.scalar.value);
+        node->is_null =
+            event->data.scalar.style == YAML_PLAIN_SCALAR_STYLE &&
+            (!*node->text || str_equal(node->text, "~") || str_equal(node->text, "null"));
     } else if (event->type == YAML_MAPPING_START_EVENT ||
                event->type == YAML_SEQUENCE_START_EVENT) {
         bool mapping = event->type == YAML_MAPPING_START_EVENT;

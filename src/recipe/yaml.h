@@ -15,6 +15,7 @@ typedef VEC(YamlEntry) YamlEntries;
 
 struct YamlNode {
     const char *text; /* NULL unless it is a scalar */
+    bool is_null;     /* a scalar that states no value */
     int line;
     YamlEntries entries; /* of a mapping, merged keys included, or of a sequence */
 };

@@ -2,6 +2,7 @@
  * judged, and a finding carries the share of them that it does not hold for. */
 #include "rules/builds.h"
 
+#include "rules/recipes.h"
 #include "rules/rules.h"
 #include "rules/stack.h"
 
@@ -38,6 +39,9 @@ static bool may_be(const Facts *facts, const Framework *framework, const Build *
     /* The table has all of conda-forge's builds only from where PyTorch's own channel ends. */
     if (strlist_contains(build->channels, "conda-forge"))
         by_channel = framework->from_conda && !version_below(build->first, version_of(2, 6, -1));
+    if (recipe_installs_wheel(&facts->target, framework))
+        by_channel =
+            strlist_contains(build->channels, "pypi") || strlist_contains(build->channels, "index");
     return build_is_release(build, framework->version.value) &&
            version_compare(build->cuda, cuda) == 0 && by_channel &&
            strlist_contains(build->platforms, windows ? "windows" : "linux");

@@ -16,6 +16,16 @@ const Framework *holding_framework(const Target *target, const Holding *holding)
                : NULL;
 }
 
+bool recipe_installs_wheel(const Target *target, const Framework *framework) {
+    if (framework->from_conda)
+        return false;
+    FOR_EACH (image, target->recipe.images)
+        FOR_EACH (holding, image->holdings)
+            if (holding_framework(target, holding) == framework)
+                return !holding->from_base;
+    return false;
+}
+
 static Version host_ceiling(const Judge *judge) {
     const Host *host = &judge->facts->host;
     return version_known(host->driver.cuda.value)
@@ -59,7 +69,7 @@ static bool base_cuda_is_unused(const Judge *judge, const RecipeImage *image, Ve
         if (!framework || !holding->brings_cuda || cuda_exceeds(framework->cuda.value, limit))
             return false;
     }
-    return image->holdings.count > 0;
+    return image->holdings.count || image->lost_framework;
 }
 
 static void explain_base(Judge *judge, Finding *finding, const RecipeImage *image, Version driver) {
@@ -85,8 +95,9 @@ void judge_base_against_driver(Judge *judge, const RecipeImage *image) {
     Version limit = start == START_FORWARD ? ceiling : (Version){0};
     bool matters = cuda_exceeds(cuda, ceiling) && !base_cuda_is_unused(judge, image, limit);
     Severity severity = SEVERITY_NOTE;
-    const char *outcome = cuda_exceeds(cuda, ceiling) ? "but the packages bring their own CUDA"
-                                                      : "but such a driver can run it";
+    const char *outcome = !cuda_exceeds(cuda, ceiling) ? "but such a driver can run it"
+                          : image->holdings.count      ? "but the packages bring their own CUDA"
+                                                  : "but the packages may bring their own CUDA";
     if (start == START_REFUSED) {
         severity = SEVERITY_ERROR;
         outcome = "so NVIDIA_REQUIRE_CUDA keeps the container from starting";

@@ -94,7 +94,8 @@ static bool newest_cudnn_may_clash(const RecipeImage *image) {
 
 static void judge_cudnn_package(Judge *judge, const RecipeImage *image) {
     Cited step = image->cudnn_step;
-    bool held = image->cudnn_change == CUDNN_HELD, used = !image->holdings.count;
+    bool held = image->cudnn_change == CUDNN_HELD,
+         used = !image->holdings.count && !image->lost_framework;
     FOR_EACH (holding, image->holdings)
         used |= !holding->brings_cuda;
     if (!newest_cudnn_may_clash(image))
@@ -132,7 +133,8 @@ static void judge_cudnn_wheel(Judge *judge, const RecipeImage *image) {
         NULL);
 }
 
-/* A line that leaves the build open is not blamed for what only some builds would suffer. */
+/* A line that leaves the build open is not blamed for what only some builds would suffer. One that
+ * names the release and its CUDA counts as understood, so there that is a warning. */
 static void settle_builds(Judge *judge) {
     size_t kept = 0;
     FOR_EACH (each, judge->findings) {
@@ -149,7 +151,12 @@ static void settle_builds(Judge *judge) {
         bool unpinned = framework && !framework->release && framework->has_cuda.state != NO;
         if (unpinned)
             finding->confidence = LIKELY;
-        if (!finding->doubt && !(unpinned && finding->cause == CAUSE_KNOWN_BAD_RELEASE))
+        bool named = framework && framework->release && version_known(framework->cuda.value);
+        if (finding->doubt && named) {
+            finding->severity = SEVERITY_WARNING;
+            finding->confidence = POSSIBLE;
+        }
+        if ((!finding->doubt || named) && !(unpinned && finding->cause == CAUSE_KNOWN_BAD_RELEASE))
             judge->findings.items[kept++] = finding;
     }
     judge->findings.count = kept;
@@ -170,5 +177,6 @@ void judge_recipe(Judge *judge) {
         else if (image->cudnn_step.text && image->cudnn_change)
             judge_cudnn_package(judge, image);
         judge_compose_service(judge, image);
+        judge_recipe_variables(judge, image);
     }
 }

@@ -197,7 +197,7 @@ def image(work: Path) -> Iterator[bytes]:
 
 
 def recipe(_: Path) -> Iterator[bytes]:
-    for string in _strings_of_tests("test_recipes.py"):
+    for string in _strings_of_tests("test_recipe*.py"):
         if 12 < len(string) < 2000 and "\n" in string:
             yield string.encode(errors="replace")
     files = {
