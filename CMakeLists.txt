@@ -3,7 +3,7 @@ project(whycuda VERSION 0.2.0 LANGUAGES C)
 
 option(WHYCUDA_WERROR "Treat compiler warnings as errors" OFF)
 option(WHYCUDA_SANITIZE "Build with AddressSanitizer and UndefinedBehaviorSanitizer" OFF)
-option(WHYCUDA_STATIC "Link everything into one file (needs Python 3)" OFF)
+option(WHYCUDA_STATIC "Link everything into one file" OFF)
 option(BUILD_TESTING "Build the unit tests (needs cmocka)" OFF)
 
 if(NOT CMAKE_BUILD_TYPE AND NOT CMAKE_CONFIGURATION_TYPES)

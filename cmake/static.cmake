@@ -1,13 +1,5 @@
 # Makes whycuda one file that needs no library. The probe inside it stays dynamic, since it has to
 # load the machine's driver.
-find_package(Python3 REQUIRED COMPONENTS Interpreter)
-add_custom_command(
-  OUTPUT gbk_table.bin
-  COMMAND Python3::Interpreter ${PROJECT_SOURCE_DIR}/tools/gbk_table.py gbk_table.bin
-  DEPENDS tools/gbk_table.py)
-embed_file(gbk_table gbk_table.bin gbk_table.bin)
-
-target_sources(whycuda_core PRIVATE gbk_table.c)
 # The archive of jansson exposes a utf8_encode of its own.
 target_compile_definitions(whycuda_core PUBLIC WHYCUDA_STATIC utf8_encode=whycuda_utf8_encode)
 target_compile_options(whycuda_core PRIVATE -ffunction-sections -fdata-sections)

@@ -20,7 +20,7 @@ add_custom_command(
 # with their libraries. The link fails if that stops being true.
 file(GLOB sources CONFIGURE_DEPENDS ${root}/src/*/*.c)
 list(FILTER sources EXCLUDE REGEX "/src/(cli|recipe)/[^/]*$|/src/os/command[^/]*$")
-list(FILTER sources EXCLUDE REGEX "/src/tree/(decoder|libarchive|oci|pack|sif|squashfs|tar|zip)\\.c$")
+list(FILTER sources EXCLUDE REGEX "/src/tree/(libarchive|oci|pack|sif|squashfs|tar|zip)\\.c$")
 add_library(engine STATIC ${sources} embedded_data.c report_css.c)
 target_include_directories(engine PUBLIC ${root}/src)
 target_include_directories(engine SYSTEM PUBLIC ${LIBRARIES})

@@ -5,6 +5,7 @@
 #include "facts/json_text.h"
 #include "report/json.h"
 #include "report/report.h"
+#include "tree/filter.h"
 
 #include <errno.h>
 #include <jansson.h>
@@ -46,6 +47,22 @@ int klogctl(int action, char *buffer, int size) {
 }
 // NOLINTEND
 
+/* A page has zlib, but no libarchive. */
+struct archive *filter_open(Unpacking *unpacking, Codec codec, Feed *feed) {
+    (void)codec, (void)feed;
+    unpacking_fail(unpacking, "is compressed, and this page reads only gzip; unpack it first");
+    return NULL;
+}
+
+int64_t filter_read(Unpacking *unpacking, struct archive *filter, void *data, size_t size) {
+    (void)unpacking, (void)filter, (void)data, (void)size;
+    return -1;
+}
+
+void filter_close(Unpacking *unpacking, struct archive *filter) {
+    (void)unpacking, (void)filter;
+}
+
 static size_t pull_request(void *data, size_t size, void *unused) {
     (void)unused;
     return (size_t)read_request(data, size);
@@ -79,7 +96,7 @@ static MachineChoice machine_of(Arena *arena, const json_t *request) {
 /* Each of these replies and returns NULL, or returns why it cannot. */
 
 static const char *answer_explain(Arena *arena, const json_t *request) {
-    ExplainRequest asked = {.check.machine = machine_of(arena, request)};
+    ExplainRequest asked = {field(request, "name"), .check.machine = machine_of(arena, request)};
     Intake intake;
     const char *problem = intake_read(arena, pull_report, NULL, &intake);
     if (problem)

@@ -5,7 +5,7 @@
 
 #include <string.h>
 
-static size_t read_mark(Decoder *decoder, const char *bytes, size_t length) {
+size_t decode_mark(Decoder *decoder, const void *bytes, size_t length) {
     static const struct {
         const char *bytes;
         size_t length;
@@ -77,7 +77,7 @@ size_t decode_piece(Decoder *decoder, const void *bytes, size_t length, bool las
     const char *start = bytes;
     size_t at = 0, least = last ? 1 : UTF8_LONGEST;
     if (!decoder->unit_size && length >= least)
-        at = read_mark(decoder, start, length);
+        at = decode_mark(decoder, start, length);
     bool wide = decoder->unit_size > 1;
     while (length - at >= least) {
         size_t ascii = wide ? 0 : ascii_length(start + at, length - at);

@@ -16,6 +16,8 @@ typedef struct {
     bool big_endian;
 } Decoder;
 
+/* Takes the encoding from the start of a stream, and returns the length of its mark. */
+size_t decode_mark(Decoder *decoder, const void *bytes, size_t length);
 /* Adds the text of a stream's next bytes to `text`, and returns how many it used. Unless they are
  * the `last`, it may leave up to three, which are to be offered again with what follows. */
 size_t decode_piece(Decoder *decoder, const void *bytes, size_t length, bool last, Buffer *text);

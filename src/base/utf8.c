@@ -1,5 +1,9 @@
 #include "base/utf8.h"
 
+#include "base/decode.h"
+
+#include <string.h>
+
 static bool is_scalar(uint32_t value) {
     return value <= 0x10ffff && (value < 0xd800 || value > 0xdfff);
 }
@@ -48,11 +52,6 @@ uint32_t utf16_combine(uint32_t *pending, uint32_t unit) {
 
 const char *utf8_repair(Arena *arena, const char *text) {
     Buffer repaired = {arena};
-    while (*text) {
-        uint32_t code_point = 0;
-        size_t length = utf8_decode(text, &code_point);
-        utf8_append(&repaired, length ? code_point : REPLACEMENT_CHARACTER);
-        text += length ? length : 1;
-    }
+    decode_piece(&(Decoder){.unit_size = 1}, text, strlen(text), true, &repaired);
     return buffer_text(&repaired);
 }

@@ -14,5 +14,5 @@ void utf8_append(Buffer *buffer, uint32_t code_point);
 /* The code point that a UTF-16 unit completes, or 0 while the first half of a pair waits in
  * `*pending`, which starts as 0. */
 uint32_t utf16_combine(uint32_t *pending, uint32_t unit);
-/* Replaces each byte that belongs to no character by U+FFFD. */
+/* As decode_text(), for a name or a path, in which no byte-order mark counts. */
 const char *utf8_repair(Arena *arena, const char *text);

@@ -14,6 +14,9 @@ static ExitStatus run_explain(const Invocation *invocation) {
 
     const char *operand = arguments->operands.count ? arguments->operands.items[0] : "-";
     const char *path = str_equal(operand, "-") ? NULL : operand;
+    if (str_equal(operand, "-") && str_equal(invocation_machine(invocation).host, "-"))
+        return invocation_fail(invocation,
+                               "the text and --host cannot both come from standard input");
     Input input;
     int error = os_input_open(path, &input);
     if (error)
@@ -59,10 +62,11 @@ const Command explain_command = {
     .formats = "text|json|markdown|html|all",
     .fails_when = "an error is found",
     .summary = "What does this error, log or bug report mean?",
-    .description = "Finds the root cause of the CUDA failure that a text shows: a traceback, a log "
-                   "of any size, a bug report or a notebook, gzipped or not. Without FILE, or with "
-                   "-, it reads standard input. The text describes its writer's machine, so "
-                   "nothing on this one is looked at unless --here is given.",
+    .description =
+        "Finds the root cause of the CUDA failure that a text shows: a traceback, a log "
+        "of any size, a bug report or a notebook, compressed or not. Without FILE, or with "
+        "-, it reads standard input. The text describes its writer's machine, so "
+        "nothing on this one is looked at unless --here is given.",
     .examples = examples,
     .run = run_explain,
 };

@@ -79,7 +79,7 @@ const char *engine_check(Arena *arena, const CheckRequest *request, Diagnosis *d
     const char *error = machine_open(arena, knowledge, &request->machine, &check.machine);
     if (error)
         return error;
-    if (is_snapshot_file(request->target))
+    if (is_piped(request->target) || is_snapshot_file(request->target))
         return check_snapshot(&check, diagnosis);
     diagnosis->from_snapshot = check.machine.recorded != NULL;
     check_collect(&check, check.machine.collector.variables, &diagnosis->facts);

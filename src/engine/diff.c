@@ -2,56 +2,10 @@
 #include "engine/diff.h"
 
 #include "engine/check.h"
+#include "engine/explain.h"
 #include "os/input.h"
 
 #include <string.h>
-
-enum { HEAD_BYTES = 256 };
-
-/* An input whose start has been looked at, which a pipe allows only once. */
-typedef struct {
-    Input input;
-    char head[HEAD_BYTES + 1];
-    size_t length, replayed;
-} Peeked;
-
-static int peek(Peeked *peeked) {
-    int error = 0;
-    for (size_t got = 1; got && !error && peeked->length < HEAD_BYTES; peeked->length += got)
-        error = os_input_read(&peeked->input, peeked->head + peeked->length,
-                              HEAD_BYTES - peeked->length, &got);
-    return error;
-}
-
-static int read_peeked(void *source, void *data, size_t size, size_t *got) {
-    Peeked *peeked = source;
-    size_t left = peeked->length - peeked->replayed;
-    if (!left && peeked->length == HEAD_BYTES)
-        return os_input_read(&peeked->input, data, size, got);
-    *got = left < size ? left : size;
-    memcpy(data, peeked->head + peeked->replayed, *got);
-    peeked->replayed += *got;
-    return 0;
-}
-
-static const char *check_piped_snapshot(Arena *arena, const char *name, Peeked *peeked,
-                                        const CheckRequest *request, Diagnosis *diagnosis) {
-    Buffer text = {arena};
-    char chunk[16 << 10];
-    for (size_t got = 1; got && text.length <= LARGEST_SNAPSHOT;) {
-        int error = read_peeked(peeked, chunk, sizeof chunk, &got);
-        if (error)
-            return str_format(arena, "%s cannot be read: %s", name, strerror(error));
-        buffer_add_bytes(&text, chunk, got);
-    }
-    Snapshot snapshot;
-    const char *problem = snapshot_read(arena, buffer_text(&text), text.length, &snapshot);
-    if (problem)
-        return str_format(arena, "%s %s", name, problem);
-    Check check = {request};
-    problem = machine_open(arena, knowledge_create(arena), &request->machine, &check.machine);
-    return problem ? problem : check_recorded(&check, &snapshot, diagnosis);
-}
 
 static bool tells_something(const Facts *facts) {
     return facts->testimony.symptoms.count || facts->host.gpus.count ||
@@ -60,16 +14,25 @@ static bool tells_something(const Facts *facts) {
 }
 
 /* `refusal` is why it is no target, or NULL where it has not been tried as one. */
-static const char *read_text(Arena *arena, const char *name, Peeked *peeked,
-                             const CheckRequest *request, const char *refusal,
-                             Diagnosis *diagnosis) {
-    if (snapshot_begins(peeked->head) && str_contains(peeked->head, "\"whycuda_snapshot\""))
-        return refusal ? refusal : check_piped_snapshot(arena, name, peeked, request, diagnosis);
-    ExplainRequest explain = {name, read_peeked, peeked, .check = *request};
-    explain.check.target = NULL;
-    const char *problem = engine_explain(arena, &explain, diagnosis);
+static const char *read_text(Arena *arena, const char *name, Input *input, CheckRequest request,
+                             const char *refusal, Diagnosis *diagnosis) {
+    request.target = NULL;
+    Check check = {&request};
+    const char *problem =
+        machine_open(arena, knowledge_create(arena), &request.machine, &check.machine);
     if (problem)
-        return refusal ? refusal : problem;
+        return problem;
+    Intake intake;
+    problem = intake_read(arena, os_input_read, input, &intake);
+    if (intake.snapshot_problem)
+        return str_format(arena, "%s %s", name, intake.snapshot_problem);
+    if (problem)
+        return refusal ? refusal : str_format(arena, "%s %s", name, problem);
+    if (intake.snapshot)
+        return refusal ? refusal : check_recorded(&check, intake.snapshot, diagnosis);
+    problem = explain_intake(arena, &(ExplainRequest){name, .check = request}, &intake, diagnosis);
+    if (problem)
+        return problem;
     if (tells_something(&diagnosis->facts))
         return NULL;
     return refusal ? str_format(arena, "%s; as a report, it tells nothing about CUDA", refusal)
@@ -89,15 +52,13 @@ static const char *gather(Arena *arena, const char *name, CheckRequest request,
         if (!refusal || info.type != FILE_REGULAR || os_failure())
             return refusal;
     }
-    Peeked peeked = {0};
-    int error = os_input_open(standard ? NULL : name, &peeked.input);
+    Input input;
+    int error = os_input_open(standard ? NULL : name, &input);
     name = standard ? "standard input" : name;
     if (error)
         return str_format(arena, "%s cannot be read: %s", name, strerror(error));
-    error = peek(&peeked);
-    const char *problem = error ? str_format(arena, "%s cannot be read: %s", name, strerror(error))
-                                : read_text(arena, name, &peeked, &request, refusal, diagnosis);
-    os_input_close(&peeked.input);
+    const char *problem = read_text(arena, name, &input, request, refusal, diagnosis);
+    os_input_close(&input);
     return problem;
 }
 
@@ -120,8 +81,11 @@ static void add_gaps_of_sides(Arena *arena, Diff *diff) {
 
 const char *engine_diff(Arena *arena, const DiffRequest *request, Diff *diff) {
     *diff = (Diff){{request->names[0], request->names[1]}};
-    if (str_equal(diff->names[0], "-") && str_equal(diff->names[1], "-"))
+    int standard = str_equal(diff->names[0], "-") + str_equal(diff->names[1], "-");
+    if (standard > 1)
         return "only one side can come from standard input";
+    if (standard && str_equal(request->check.machine.host, "-"))
+        return "a side and --host cannot both come from standard input";
     for (int side = 0; side < 2; side++) {
         const char *problem = gather(arena, diff->names[side], request->check, &diff->sides[side]);
         if (problem)

@@ -1,6 +1,7 @@
 #include "engine/explain.h"
 
 #include "engine/check.h"
+#include "engine/conclusive.h"
 #include "engine/diagnose.h"
 #include "engine/snapshot.h"
 #include "rules/rules.h"
@@ -20,6 +21,26 @@ static void apply_description(Arena *arena, const Machine *machine, Host *host) 
     }
 }
 
+/* Whether the symptoms by themselves make an error, as a login banner's do not. */
+static bool tells_of_failure(Arena *arena, Knowledge *knowledge, const Facts *facts) {
+    Findings inferred = rules_weigh_symptoms(arena, knowledge, facts, (Findings){0});
+    return verdict_of(inferred, false) == VERDICT_BROKEN;
+}
+
+/* A snapshot in the text tells more than prose can, so the prose adds only what happened. */
+static void take_snapshot(const Machine *machine, const Snapshot *snapshot, bool failed,
+                          Diagnosis *diagnosis) {
+    Facts told = diagnosis->facts, *facts = &diagnosis->facts;
+    snapshot_facts(snapshot, *machine, facts);
+    if (failed)
+        facts->testimony = told.testimony;
+    if (failed && !facts->target.frameworks.count && told.target.frameworks.count)
+        facts->target = told.target;
+    diagnosis->from_text = false;
+    diagnosis->from_snapshot = true;
+    state_what_is_unknown(machine->collector.arena, facts);
+}
+
 const char *explain_intake(Arena *arena, const ExplainRequest *request, const Intake *intake,
                            Diagnosis *diagnosis) {
     Knowledge *knowledge = knowledge_create(arena);
@@ -34,6 +55,11 @@ const char *explain_intake(Arena *arena, const ExplainRequest *request, const In
     text_read(arena, knowledge, intake->lines, facts);
     if (request->seen.id)
         VEC_PUSH(arena, facts->testimony.symptoms, request->seen);
+    const Snapshot *snapshot = request->here ? NULL : intake->snapshot;
+    bool of_report = request->here || !(snapshot || intake->snapshot_problem) ||
+                     tells_of_failure(arena, knowledge, facts);
+    if (intake->snapshot_problem && !of_report)
+        return str_format(arena, "%s %s", request->name, intake->snapshot_problem);
     if (request->here) {
         check.testimony = facts->testimony;
         check_collect(&check, check.machine.collector.variables, facts);
@@ -42,7 +68,10 @@ const char *explain_intake(Arena *arena, const ExplainRequest *request, const In
         planner.recollect = check_collect;
         planner.source = &check;
     } else {
-        if (check.machine.recorded) {
+        if (snapshot) {
+            take_snapshot(&check.machine, snapshot, of_report, diagnosis);
+            planner.recorded = true;
+        } else if (check.machine.recorded) {
             facts->host = (Host){0};
             machine_collect(&check.machine, check.machine.recorded->facts.host.variables, facts);
         } else {
@@ -55,13 +84,20 @@ const char *explain_intake(Arena *arena, const ExplainRequest *request, const In
     if (check.error)
         return check.error;
     if (intake->damaged)
-        gaps_add(arena, &facts->unchecked, "the end of the text", "its gzip data breaks off");
+        gaps_add(arena, &facts->unchecked, "the end of the text", "its compressed data breaks off");
+    if (intake->snapshot_problem)
+        gaps_add(arena, &facts->unchecked, "a snapshot in the text",
+                 str_format(arena, "the text %s", intake->snapshot_problem));
     if (intake->abridged)
         gaps_add(arena, &facts->unchecked, "part of the text",
                  "it is long, so only its ends and the lines about CUDA or errors were read");
-    diagnose(planner, true, facts->testimony.cuda_available.state == YES, diagnosis);
+    bool works = facts->testimony.cuda_available.state == YES;
+    if (snapshot)
+        works = is_conclusive(facts, snapshot->target_named);
+    diagnose(planner, of_report, works, diagnosis);
     snapshot_mend_commands(arena, check.machine.recorded, diagnosis->findings);
-    if (!request->here)
+    snapshot_mend_commands(arena, snapshot, diagnosis->findings);
+    if (diagnosis->from_text)
         diagnosis->questions = rules_questions(arena, facts, diagnosis->findings);
     return NULL;
 }

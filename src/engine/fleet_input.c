@@ -2,8 +2,10 @@
 
 #include "base/map.h"
 #include "base/path.h"
-#include "engine/snapshot.h"
+#include "engine/snapshot_input.h"
+#include "facts/snapshot_text.h"
 #include "os/input.h"
+#include "text/intake_snapshot.h"
 
 #include <errno.h>
 #include <string.h>
@@ -26,37 +28,45 @@ typedef struct {
     const char *path; /* NULL for standard input */
     Buffer text;
     size_t line, records;
-    bool whole; /* the input is one document, over however many lines */
+    size_t line_start; /* in `text`; not 0 within a snapshot that is indented over many lines */
+    bool after_return; /* the last line ended in CR, which an LF may follow */
+    bool whole;        /* the input is one snapshot, with whatever surrounds it */
     Map tasks_by_label;
     VEC(Task *) tasks;
 } Reader;
 
+/* The file's name without ".json" and what compression adds to it; NULL for other names. */
+static const char *stem_of(Arena *arena, const char *path) {
+    static const char *const endings[] = {"", ".gz", ".zst", ".xz", ".bz2"};
+    const char *name = path_name(path), *dot = name;
+    while (*dot && (dot = strstr(dot + 1, ".json")))
+        for (size_t i = 0; i < ARRAY_COUNT(endings); i++)
+            if (str_equal(dot + strlen(str_starts(dot, ".jsonl") ? ".jsonl" : ".json"), endings[i]))
+                return str_slice(arena, name, (size_t)(dot - name));
+    return NULL;
+}
+
 static const char *node_name(Arena *arena, const char *path) {
-    const char *name = path ? path_name(path) : "stdin";
-    bool suffixed = name[0] != '.' && (str_ends(name, ".json") || str_ends(name, ".jsonl"));
-    return suffixed ? str_slice(arena, name, (size_t)(strrchr(name, '.') - name)) : name;
+    const char *stem = path ? stem_of(arena, path) : "stdin";
+    return stem ? stem : path_name(path);
+}
+
+/* Whether each line of the input is expected to be a node. */
+static bool is_list(const Reader *reader) {
+    return !reader->path || str_contains(path_name(reader->path), ".jsonl");
 }
 
 static void hand_over(Reader *reader, const char *problem) {
     Arena *arena = reader->arena;
     Record record = {node_name(arena, reader->path), reader->path ? reader->path : "stdin", problem,
                      buffer_text(&reader->text), reader->text.length};
-    if (!reader->whole && (!reader->path || reader->records || str_ends(reader->path, ".jsonl")) &&
-        !problem) {
+    if (!reader->whole && (is_list(reader) || reader->records) && !problem) {
         record.name = str_format(arena, "%s:%zu", record.name, reader->line);
         record.origin = str_format(arena, "%s:%zu", record.origin, reader->line);
     }
     reader->take(reader->taker, &record);
     reader->records++;
-    reader->text.length = 0;
-}
-
-/* Indented JSON starts with a lone brace. A file that does not start as JSON at all is one damaged
- * snapshot, not one for each of its lines. */
-static bool starts_document(const Reader *reader, const char *line) {
-    if (line[0] == '{')
-        return !line[1 + strspn(line + 1, " \t\r\n")];
-    return reader->path && !str_ends(reader->path, ".jsonl");
+    reader->text.length = reader->line_start = 0;
 }
 
 static void finish_task(Reader *reader, Task *task) {
@@ -74,17 +84,29 @@ static void finish_task(Reader *reader, Task *task) {
     task->text = (Buffer){0};
 }
 
+enum { LONGEST_LABEL = 255 };
+
+/* Of "LABEL: ..."; else 0. */
+static size_t label_length(const char *line) {
+    size_t length = strcspn(line, ": {\"\r\n");
+    return length <= LONGEST_LABEL && str_starts(line + length, ": ") ? length : 0;
+}
+
+static bool starts_snapshot(const char *text) {
+    return str_starts(text, "{\"" SNAPSHOT_KEY "\"");
+}
+
 /* Takes a line of the form "LABEL: PIECE", as srun, pdsh and clush write them, if it starts or
  * continues a snapshot. */
 static bool take_labelled(Reader *reader, const char *line) {
-    char label[256] = {0};
-    size_t length = strcspn(line, ": {\"");
-    if (!length || length >= sizeof label || !str_starts(line + length, ": "))
+    char label[LONGEST_LABEL + 1] = {0};
+    size_t length = label_length(line);
+    if (!length)
         return false;
     memcpy(label, line, length);
     const char *piece = line + length + strlen(": ");
     Task *task = map_get(&reader->tasks_by_label, label);
-    if (str_starts(piece, "{\"whycuda_snapshot\"")) {
+    if (starts_snapshot(piece)) {
         finish_task(reader, task);
         if (!task) {
             task = ARENA_NEW(reader->arena, Task);
@@ -96,7 +118,7 @@ static bool take_labelled(Reader *reader, const char *line) {
     }
     if (!task || !task->text.arena)
         return false;
-    length = strcspn(piece, "\n");
+    length = strcspn(piece, "\r\n");
     if (task->text.length <= LARGEST_SNAPSHOT)
         buffer_add_bytes(&task->text, piece, length);
     if (length != SRUN_PIECE)
@@ -104,51 +126,86 @@ static bool take_labelled(Reader *reader, const char *line) {
     return true;
 }
 
+/* Whether nothing but white space follows. */
+static bool is_blank(const char *text) {
+    return !text[strspn(text, " \t\r\n")];
+}
+
+/* What stands between snapshots and tells of no node: a fence, a list's bracket, ssh's last words.
+ */
+static bool is_filler(const char *line) {
+    bool fence = (str_starts(line, "```") || str_starts(line, "~~~")) && !strchr(line, '{');
+    return fence || is_blank(line + (*line == '[' || *line == ']')) ||
+           str_matches(line, "Connection to * closed.*");
+}
+
 static void end_line(Reader *reader) {
-    const char *text = buffer_text(&reader->text);
-    size_t blank = strspn(text, " \t\r\n");
+    const char *text = buffer_text(&reader->text), *line = text + reader->line_start;
+    size_t margin = margin_length(line);
     reader->line++;
-    if (blank == reader->text.length) {
+    if (reader->line_start) {
+        reader->line_start = reader->text.length;
+        if (line[margin] == '}' && margin <= margin_length(text))
+            hand_over(reader, NULL);
+    } else if (line[margin] == '{' && is_blank(line + margin + 1)) {
+        reader->line_start = reader->text.length;
+    } else if (is_filler(line + margin)) {
         reader->text.length = 0;
-        return;
-    }
-    if (take_labelled(reader, text + blank)) {
+    } else if (take_labelled(reader, line + margin)) {
         reader->records++;
         reader->text.length = 0;
-        return;
-    }
-    reader->whole = !reader->records && starts_document(reader, text + blank);
-    if (!reader->whole)
+    } else {
         hand_over(reader, NULL);
+    }
 }
 
-static void add_bytes(Reader *reader, const char *bytes, size_t count) {
-    while (count) {
-        const char *newline = reader->whole ? NULL : memchr(bytes, '\n', count);
-        size_t length = newline ? (size_t)(newline - bytes) + 1 : count;
+static void add_text(Reader *reader, const char *text) {
+    while (*text) {
+        text += reader->after_return && *text == '\n';
+        size_t length = strcspn(text, "\r\n");
+        char end = text[length];
+        length += end != '\0';
         /* Enough is kept to be refused as too large. */
         if (reader->text.length <= LARGEST_SNAPSHOT)
-            buffer_add_bytes(&reader->text, bytes, length);
-        if (newline)
+            buffer_add_bytes(&reader->text, text, length);
+        reader->after_return = end == '\r';
+        if (end)
             end_line(reader);
-        bytes += length;
-        count -= length;
+        text += length;
     }
 }
 
-static int read_lines(Reader *reader) {
-    Input input;
-    int error = os_input_open(reader->path, &input);
-    if (error)
-        return error;
-    char chunk[64 << 10];
-    for (size_t got = 1; got && !(reader->whole && reader->text.length > LARGEST_SNAPSHOT);) {
-        error = os_input_read(&input, chunk, sizeof chunk, &got);
-        got = error ? 0 : got;
-        add_bytes(reader, chunk, got);
+/* One snapshot is one node, whatever banner or prompt surrounds it, and so is a file that has none.
+ * But in a list, a line such as "ssh: ..." tells of a node that failed. */
+static bool is_one_node(const Reader *reader, ByteStream *stream) {
+    size_t length = stream_look(stream);
+    while (!stream->ended && length <= LARGEST_SNAPSHOT && snapshot_count(stream->data) < 2)
+        length = stream_look_beyond(stream, length * 2);
+    const char *text = stream->data;
+    size_t count = snapshot_count(text), lines = 0;
+    if (count > 1 || is_blank(text) || (is_list(reader) && !count))
+        return false;
+    for (const char *line = text; *line; line += strspn(line, "\r\n")) {
+        line += margin_length(line);
+        size_t label = label_length(line);
+        if (label && (is_list(reader) || starts_snapshot(line + label + strlen(": "))))
+            return false;
+        line += strcspn(line, "\r\n");
+        lines++;
     }
-    os_input_close(&input);
-    return error;
+    return !is_list(reader) || (lines > 1 && stream->ended);
+}
+
+static const char *read_source(Reader *reader, TextSource *source) {
+    ByteStream *stream = source->text;
+    if (source_problem(source))
+        return source_problem(source);
+    reader->whole = is_one_node(reader, stream);
+    if (reader->whole)
+        buffer_add_bytes(&reader->text, stream->data, stream->end);
+    for (; !reader->whole && stream_look(stream); stream->start = stream->end)
+        add_text(reader, stream->data);
+    return source_snapshot_problem(source);
 }
 
 static const char *problem_of(Arena *arena, int error) {
@@ -158,17 +215,24 @@ static const char *problem_of(Arena *arena, int error) {
 /* The reader's buffer serves one file after another. */
 static void read_file(Reader *reader, const char *path) {
     *reader = (Reader){reader->arena, reader->take, reader->taker, path, reader->text};
-    int error = read_lines(reader);
-    if (!error && !reader->whole)
+    Input input;
+    int error = os_input_open(path, &input);
+    if (error) {
+        hand_over(reader, problem_of(reader->arena, error));
+        return;
+    }
+    Arena *scratch = arena_create();
+    const char *problem = read_source(reader, source_open(scratch, os_input_read, &input));
+    os_input_close(&input);
+    if (!problem && !reader->whole)
         end_line(reader);
     FOR_EACH (task, reader->tasks)
         finish_task(reader, *task);
-    if (error)
-        hand_over(reader, problem_of(reader->arena, error));
-    else if (reader->whole)
-        hand_over(reader, NULL);
+    if (problem || reader->text.length)
+        hand_over(reader, problem);
     else if (path && !reader->records)
         hand_over(reader, "is empty");
+    arena_destroy(scratch);
 }
 
 static void refuse(Reader *reader, const char *path, const char *problem) {
@@ -180,7 +244,7 @@ static void refuse(Reader *reader, const char *path, const char *problem) {
 static void read_entry(Reader *reader, const char *path) {
     FileInfo info;
     int error = os_stat(path, true, &info);
-    bool named = str_ends(path, ".json") || str_ends(path, ".jsonl");
+    bool named = stem_of(reader->arena, path) != NULL;
     os_forget_failure();
     if (error)
         refuse(reader, path, problem_of(reader->arena, error));

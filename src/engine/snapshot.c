@@ -2,46 +2,9 @@
 
 #include "engine/check.h"
 #include "engine/failures.h"
-#include "os/input.h"
 #include "os/process.h"
 
 #include <string.h>
-
-bool is_snapshot_file(const char *path) {
-    char head[64] = {0};
-    int descriptor = -1;
-    size_t got = 0;
-    FileInfo info;
-    if (!path || os_open(path, &descriptor, &info) != 0)
-        return false;
-    int error = os_read_at(descriptor, 0, head, sizeof head - 1, &got);
-    os_close(descriptor);
-    return !error && snapshot_begins(head);
-}
-
-/* Stops once the text is too long for a snapshot. */
-static int read_file(const char *path, Buffer *text) {
-    Input input;
-    int error = os_input_open(path, &input);
-    if (error)
-        return error;
-    char chunk[16 << 10];
-    for (size_t got = 1; got && !error && text->length <= LARGEST_SNAPSHOT;) {
-        error = os_input_read(&input, chunk, sizeof chunk, &got);
-        buffer_add_bytes(text, chunk, got);
-    }
-    os_input_close(&input);
-    return error;
-}
-
-const char *snapshot_load(Arena *arena, const char *path, Snapshot *snapshot) {
-    Buffer text = {arena};
-    int error = read_file(path, &text);
-    if (error)
-        return str_format(arena, "%s cannot be read: %s", path, strerror(error));
-    const char *problem = snapshot_read(arena, buffer_text(&text), text.length, snapshot);
-    return problem ? str_format(arena, "%s %s", path, problem) : NULL;
-}
 
 /* The libraries of one machine's driver say nothing about another's. */
 static Libraries without_own_driver(Arena *arena, Libraries libraries) {
@@ -113,6 +76,8 @@ const char *engine_snapshot(Arena *arena, const SnapshotRequest *request, const 
     whole.thorough = true; /* it may be judged for other GPUs later */
     Check check = {&whole};
     Snapshot snapshot = {WHYCUDA_VERSION, request->name, request->redact, whole.target != NULL};
+    if (is_piped(whole.target))
+        return "a snapshot is taken of files, and cannot be taken of a pipe";
     if (is_snapshot_file(whole.target))
         return str_format(arena, "%s is a snapshot already, or other JSON", whole.target);
     const char *error =

@@ -1,6 +1,8 @@
 #include "engine/tables.h"
 
+#include "base/decode.h"
 #include "base/path.h"
+#include "base/utf8.h"
 #include "knowledge/embedded.h"
 #include "os/file.h"
 #include "os/input.h"
@@ -73,12 +75,13 @@ const char *text_file_read(Arena *arena, const char *path, const char **text) {
         buffer_add_bytes(&buffer, piece, error ? 0 : got);
     }
     os_input_close(&input);
-    *text = buffer_text(&buffer);
     if (error)
         return str_format(arena, "cannot read %s: %s", path, strerror(error));
-    if (buffer.length > LARGEST || strlen(*text) != buffer.length)
-        return str_format(arena, "%s is not a UTF-8 text file of at most 8 MB", path);
-    *text += str_starts(*text, "\xef\xbb\xbf") ? 3 : 0;
+    *text = decode_lines(arena, buffer_text(&buffer), buffer.length);
+    if (buffer.length > LARGEST || strpbrk(*text, "\1\2\3\4\5\6") ||
+        (!**text && buffer.length > UTF8_LONGEST))
+        return str_format(arena, "%s is not a UTF-8 text file, or a UTF-16 one, of at most 8 MB",
+                          path);
     return NULL;
 }
 
@@ -135,6 +138,9 @@ static const char *meaning_problem(const Review *review, const Row *row) {
         return "a row without weight needs a summary";
     if (str_equal(review->name, "messages.tsv"))
         return message_problem(review, row);
+    if (str_equal(review->name, "spellings.tsv"))
+        return pattern_problem(review->arena,
+                               str_format(review->arena, "(?:%s)", row_text(row, "pattern")));
     if (str_starts(wording, "~"))
         return pattern_problem(review->arena, str_format(review->arena, "(?:x)%s", wording + 1));
     if (!str_equal(review->name, "releases.tsv"))
@@ -184,8 +190,7 @@ static const char *whole_problem(const Review *review) {
 
 static const char *table_problem(Review *review, const char *path, const char *text) {
     Arena *arena = review->arena;
-    StrList lines = str_split(arena, str_replace(arena, text, "\r\n", "\n"), "\r\n"),
-            *header = NULL;
+    StrList lines = str_split(arena, text, "\n"), *header = NULL;
     const char *problem = NULL;
     size_t number = 0;
     while (!problem && number < lines.count) {

@@ -1,11 +1,10 @@
 #include "facts/snapshot.h"
 
 #include "facts/shape_json.h"
+#include "facts/snapshot_text.h"
 
 #include <stdlib.h>
 #include <string.h>
-
-static const char format_key[] = "whycuda_snapshot";
 
 /* clang-format off */
 #define RECORD Snapshot
@@ -27,7 +26,7 @@ const char *snapshot_write(Arena *arena, const Snapshot *snapshot, Redactor *red
     /* A name that one path gives away must go from those before it too, so a first pass learns. */
     if (redactor)
         json_decref(shape_write(arena, &snapshot_shape, snapshot, redactor));
-    json_t *root = json_pack("{si}", format_key, SNAPSHOT_FORMAT);
+    json_t *root = json_pack("{si}", SNAPSHOT_KEY, SNAPSHOT_FORMAT);
     json_object_update_new(root, shape_write(arena, &snapshot_shape, snapshot, redactor));
     char *text = json_dumps(root, JSON_COMPACT);
     if (!text)
@@ -39,7 +38,7 @@ const char *snapshot_write(Arena *arena, const Snapshot *snapshot, Redactor *red
 }
 
 static const char *read_root(Arena *arena, const json_t *root, Snapshot *snapshot) {
-    const json_t *format = json_object_get(root, format_key);
+    const json_t *format = json_object_get(root, SNAPSHOT_KEY);
     if (!format)
         return "is JSON but not a snapshot; `whycuda snapshot` writes one";
     if (json_integer_value(format) < 1)
@@ -68,20 +67,20 @@ const char *snapshot_size_problem(Arena *arena, const char *text, size_t length)
 const char *snapshot_read(Arena *arena, const char *text, size_t length, Snapshot *snapshot) {
     *snapshot = (Snapshot){0};
     const char *problem = snapshot_size_problem(arena, text, length);
+    TextRange range;
+    problem = problem ? problem : snapshot_locate(arena, text, length, &range);
     if (problem)
         return problem;
+    Arena *scratch = arena_create();
     json_error_t error;
-    json_t *root = json_loadb(text, length, JSON_REJECT_DUPLICATES, &error);
+    json_t *root = json_loads(snapshot_json(scratch, text, range), JSON_REJECT_DUPLICATES, &error);
+    arena_destroy(scratch);
     if (!root)
         return str_format(arena, "is not a snapshot, or a damaged one: %s (line %d, column %d)",
                           error.text, error.line, error.column);
     problem = read_root(arena, root, snapshot);
     json_decref(root);
     return problem;
-}
-
-bool snapshot_begins(const char *text) {
-    return text[strspn(text, " \t\r\n")] == '{';
 }
 
 Variables snapshot_variables(Arena *arena, Variables variables) {

@@ -4,6 +4,8 @@
 
 #include "facts/redact.h"
 
+#define SNAPSHOT_KEY "whycuda_snapshot"
+
 enum { SNAPSHOT_FORMAT = 1, LARGEST_SNAPSHOT = 16 << 20 };
 
 typedef struct {
@@ -18,10 +20,9 @@ typedef struct {
 /* `redactor` may be NULL. */
 const char *snapshot_write(Arena *arena, const Snapshot *snapshot, Redactor *redactor);
 /* Each takes NUL-terminated text, and returns NULL or what is wrong, worded to follow the input's
- * name. Facts that snapshot_read() accepts are safe for the rules. */
+ * name. Other text may surround the snapshot. Facts that snapshot_read() accepts are safe for the
+ * rules. */
 const char *snapshot_size_problem(Arena *arena, const char *text, size_t length);
 const char *snapshot_read(Arena *arena, const char *text, size_t length, Snapshot *snapshot);
-/* Whether a file that starts with this text is to be read as a snapshot. */
-bool snapshot_begins(const char *text);
 /* Those of the fixed list that a snapshot may hold. */
 Variables snapshot_variables(Arena *arena, Variables variables);

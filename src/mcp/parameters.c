@@ -1,5 +1,6 @@
 #include "mcp/parameters.h"
 
+#include "engine/snapshot_input.h"
 #include "facts/json_text.h"
 #include "mcp/values.h"
 #include "os/file.h"
@@ -64,6 +65,9 @@ static const char *value_problem(Arena *arena, const Parameter *parameter, const
         return str_format(arena, "%s takes %s, not '%s'", name, parameter->choices, word);
     if (parameter->kind != VALUE_WORD && refuse_paths)
         return str_format(arena, "%s names a file, and this server reads none", name);
+    /* A pipe may be the server's own input. */
+    if (parameter->kind != VALUE_WORD && is_piped(word))
+        return str_format(arena, "%s is not a regular file", word);
     return parameter->kind == VALUE_FILE ? file_problem(arena, word) : NULL;
 }
 

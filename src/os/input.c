@@ -1,5 +1,7 @@
 #include "os/input.h"
 
+#include "os/file.h"
+
 #include <errno.h>
 #include <fcntl.h>
 #include <poll.h>
@@ -9,6 +11,7 @@ int os_input_open(const char *path, Input *input) {
     int descriptor = path ? open(path, O_RDONLY | O_CLOEXEC | O_NOCTTY) : STDIN_FILENO;
     if (descriptor < 0)
         return errno;
+    os_note_reading(descriptor);
     *input = (Input){descriptor, isatty(descriptor)};
     return 0;
 }

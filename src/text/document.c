@@ -49,6 +49,33 @@ static void prepare_searches(Arena *arena, DocumentIndex *index) {
     pcre2_set_heap_limit(index->matching, MOST_KILOBYTES);
 }
 
+#define UNREAD "\ufffd"
+
+/* Stands in `written` for a U+FFFD that searches see as a space. No line holds this character. */
+static const char unread_space[] = "\x1a";
+
+static bool has_slash(const char *from, const char *line, int step) {
+    for (; from >= line && *from > ' ' && *from <= '~'; from += step)
+        if (*from == '/' || *from == '\\')
+            return true;
+    return false;
+}
+
+/* One byte that is not valid, alone between two words, parts them: in a code page it may be a
+ * no-break space. Within a path it is a letter. */
+static bool parts_words(const char *at, const char *line) {
+    if (at == line || !str_starts(at, UNREAD))
+        return false;
+    const char *before = at - 1, *after = at + strlen(UNREAD);
+    bool alone = *before > ' ' && *before <= '~' && *after > ' ' && *after <= '~';
+    return alone && !(has_slash(before, line, -1) && has_slash(after, line, 1));
+}
+
+static const char *as_written(Arena *arena, const char *text, size_t length, const char *unread) {
+    const char *slice = str_slice(arena, text, length);
+    return strchr(slice, *unread_space) ? str_replace(arena, slice, unread_space, unread) : slice;
+}
+
 Document document_create(Arena *arena, Lines lines) {
     DocumentIndex *index = ARENA_NEW(arena, DocumentIndex);
     size_t size = 1;
@@ -59,16 +86,20 @@ Document document_create(Arena *arena, Lines lines) {
     FOR_EACH (line, lines) {
         VEC_PUSH(arena, index->lines, (LineStart){length, line->number});
         for (const char *c = line->text;; c++) {
-            if (*c && !is_space(*c))
+            if (*c == *UNREAD && parts_words(c, line->text)) {
+                written[length++] = *unread_space;
+                c += strlen(UNREAD) - 1;
+            } else if (*c && !is_space(*c)) {
                 written[length++] = *c;
-            else if (length && written[length - 1] != ' ')
+            } else if (length && written[length - 1] != ' ') {
                 written[length++] = ' ';
+            }
             if (!*c)
                 break;
         }
     }
     index->length = length;
-    index->text = str_lower(arena, written);
+    index->text = str_lower(arena, str_replace(arena, written, unread_space, " "));
     prepare_searches(arena, index);
     return (Document){arena, index->text, written, 0, length, index};
 }
@@ -126,8 +157,8 @@ const char *document_quote(const Document *document, size_t start, size_t end) {
     size_t before = first - clamped(first, 0, LONGEST);
     Arena *scratch = arena_create();
     const char *around = str_slice(scratch, text + before, last - before);
-    const char *quote = str_trim(
-        document->arena, excerpt_without_secrets(scratch, around, from - before, to - before));
+    const char *quote = excerpt_without_secrets(scratch, around, from - before, to - before);
+    quote = str_trim(document->arena, as_written(scratch, quote, strlen(quote), UNREAD));
     arena_destroy(scratch);
     return str_format(document->arena, "%s%s%s", from > first ? "..." : "", quote,
                       to + 1 < last ? "..." : "");
@@ -272,7 +303,8 @@ bool document_find(const Document *document, const char *pattern, size_t from, M
         if (start == PCRE2_UNSET || end < start)
             continue;
         match->group[i] = str_slice(document->arena, document->text + start, end - start);
-        match->written[i] = str_slice(document->arena, document->written + start, end - start);
+        match->written[i] =
+            as_written(document->arena, document->written + start, end - start, " ");
         match->offset[i] = start;
     }
     return true;

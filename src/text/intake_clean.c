@@ -1,6 +1,6 @@
 #include "text/intake_clean.h"
 
-#include "text/intake_charset.h"
+#include "text/intake_characters.h"
 #include "text/intake_escapes.h"
 
 #define PCRE2_CODE_UNIT_WIDTH 8

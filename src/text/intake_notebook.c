@@ -110,7 +110,7 @@ static bool is_notebook(Arena *arena, const char *bytes, size_t length) {
     enum { OPENING = 64 };
     static const char *const keys[] = {"\"cells\"", "\"metadata\"", "\"nbformat", "\"worksheets\""};
     const char *text = str_slice(arena, bytes, length < OPENING ? length : OPENING);
-    text += strspn(text, "\xef\xbb\xbf \t\r\n");
+    text += strspn(text, " \t\r\n");
     if (*text != '{')
         return false;
     text += strspn(text, "{ \t\r\n");

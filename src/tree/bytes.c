@@ -3,7 +3,7 @@
 #include <errno.h>
 #include <string.h>
 
-enum { MOST_ENTRIES = 2000000, FREE_EXPANSION = 512 << 20, MOST_EXPANSION = 100 };
+enum { MOST_ENTRIES = 2000000 };
 
 int unpacking_fail(Unpacking *unpacking, const char *format, ...) {
     va_list arguments;
@@ -23,10 +23,12 @@ bool unpacking_count_entries(Unpacking *unpacking, uint64_t count) {
 }
 
 bool unpacking_count_expansion(Unpacking *unpacking, uint64_t size) {
-    uint64_t limit = FREE_EXPANSION + MOST_EXPANSION * unpacking->size;
+    /* A log that repeats itself comes close to gzip's best, which is 1032 to 1. */
+    int megabytes = unpacking->streamed ? 1024 : 512, times = unpacking->streamed ? 1100 : 100;
+    uint64_t limit = ((uint64_t)megabytes << 20) + (uint64_t)times * unpacking->size;
     if (size > limit || (unpacking->expanded += size) > limit)
         unpacking_fail(unpacking, "expands beyond the limit of %d MB plus %d times its size",
-                       FREE_EXPANSION >> 20, MOST_EXPANSION);
+                       megabytes, times);
     return !unpacking->problem;
 }
 

@@ -9,7 +9,7 @@ typedef struct {
     void *context;
 } Progress;
 
-/* What all the readers of one image or package share. */
+/* What all the readers of one image, package or compressed text share. */
 typedef struct {
     Arena *arena;
     Progress progress;
@@ -17,6 +17,9 @@ typedef struct {
     uint64_t size, done; /* of its files, and how much of them has been read */
     uint64_t expanded, entries, link_bytes;
     struct Libarchive *libarchive;
+    bool streamed; /* it is text, which is read once, and may expand further than an image */
+    /* The compression ("gzip") whose data breaks off or is followed by other data; else NULL. */
+    const char *damaged;
 } Unpacking;
 
 /* Records a problem unless one is known already. Where errno says that memory ran out, that is the
@@ -41,6 +44,9 @@ typedef struct {
     Bytes *bytes;
     uint64_t start, size;
 } ByteSpan;
+
+/* Fills `data` with up to `size` bytes and sets `*got`, to 0 at the end. Returns 0 or an errno. */
+typedef int (*ReadBytes)(void *source, void *data, size_t size, size_t *got);
 
 /* Takes over the descriptor. */
 ByteSpan span_of_descriptor(Unpacking *unpacking, int descriptor, uint64_t size);

@@ -1,7 +1,8 @@
 /* Compressed data as Bytes. Reading forwards decompresses once. Reading backwards starts again:
  * deflate from the nearest checkpoint, the others from the beginning. */
-#include "tree/libarchive.h"
+#include "tree/filter.h"
 
+#include <errno.h>
 #include <stdlib.h>
 #include <string.h>
 #include <zlib.h>
@@ -12,8 +13,6 @@ enum {
     CHECKPOINT_GAP = 64 << 20,
     MOST_RESTARTS = 1000, /* bounds the work on a forged file */
 };
-
-typedef enum { CODEC_DEFLATE, CODEC_GZIP, CODEC_ZSTD, CODEC_XZ, CODEC_BZIP2 } Codec;
 
 typedef struct {
     z_stream stream;
@@ -45,7 +44,7 @@ static void rest(Bytes *self) {
     Decoder *decoder = (Decoder *)self;
     State *state = decoder->state;
     if (state && state->archive)
-        decoder->unpacking->libarchive->archive_read_free(state->archive);
+        filter_close(decoder->unpacking, state->archive);
     else if (state)
         inflateEnd(&state->stream);
     free(state);
@@ -59,30 +58,17 @@ static void release(void *resource) {
         inflateEnd(&(*checkpoint)->stream);
 }
 
-static int fail_to_decode(Decoder *decoder) {
-    bool at_end = decoder->state->feed.position >= decoder->source.size;
-    return unpacking_fail(decoder->unpacking, at_end ? "is truncated, or damaged near its end"
-                                                     : "has damaged compressed data");
+static void note_damage(Decoder *decoder) {
+    static const char *const names[] = {"deflate", "gzip", "zstd", "xz", "bzip2"};
+    if (!decoder->unpacking->problem && errno != ENOMEM)
+        decoder->unpacking->damaged = names[decoder->codec];
 }
 
-static int start_libarchive(Decoder *decoder) {
-    const Libarchive *library = libarchive_load(decoder->unpacking);
-    if (!library)
-        return fail_to_decode(decoder);
-    struct archive *archive = decoder->state->archive = library->archive_read_new();
-    if (!archive)
-        out_of_memory();
-    /* Anything but ARCHIVE_OK means that libarchive would run a program to do it. */
-    int status = decoder->codec == CODEC_ZSTD ? library->archive_read_support_filter_zstd(archive)
-                 : decoder->codec == CODEC_XZ ? library->archive_read_support_filter_xz(archive)
-                                              : library->archive_read_support_filter_bzip2(archive);
-    if (status != ARCHIVE_OK)
-        return unpacking_fail(decoder->unpacking, "has a compression that this libarchive lacks");
-    library->archive_read_support_format_raw(archive);
-    struct archive_entry *entry = NULL;
-    bool opened = libarchive_open(library, archive, &decoder->state->feed) &&
-                  library->archive_read_next_header(archive, &entry) == ARCHIVE_OK;
-    return opened ? 0 : fail_to_decode(decoder);
+static int fail_to_decode(Decoder *decoder) {
+    bool at_end = decoder->state->feed.position >= decoder->source.size;
+    note_damage(decoder);
+    return unpacking_fail(decoder->unpacking, at_end ? "is truncated, or damaged near its end"
+                                                     : "has damaged compressed data");
 }
 
 static Checkpoint *checkpoint_before(const Decoder *decoder, uint64_t offset) {
@@ -103,8 +89,10 @@ static int start(Decoder *decoder, Checkpoint *from) {
         out_of_memory();
     state->feed = (Feed){decoder->source, from ? from->input : 0, state->input, INPUT};
     state->start = from ? from->output : 0;
-    if (decoder->codec > CODEC_GZIP)
-        return start_libarchive(decoder);
+    if (decoder->codec > CODEC_GZIP) {
+        state->archive = filter_open(decoder->unpacking, decoder->codec, &state->feed);
+        return state->archive ? 0 : fail_to_decode(decoder);
+    }
     if (from ? inflateCopy(&state->stream, &from->stream)
              : inflateInit2(&state->stream, decoder->codec == CODEC_GZIP ? GZIP : BARE))
         out_of_memory();
@@ -115,7 +103,8 @@ static int start(Decoder *decoder, Checkpoint *from) {
 static void leave_checkpoint(Decoder *decoder) {
     State *state = decoder->state;
     uint64_t output = state->start + state->filled;
-    if (output < (decoder->checkpoints.count + 1) * (uint64_t)CHECKPOINT_GAP)
+    if (decoder->unpacking->streamed ||
+        output < (decoder->checkpoints.count + 1) * (uint64_t)CHECKPOINT_GAP)
         return;
     Checkpoint *checkpoint = ARENA_NEW(decoder->unpacking->arena, Checkpoint);
     if (inflateCopy(&checkpoint->stream, &state->stream) != Z_OK)
@@ -144,8 +133,12 @@ static int inflate_more(Decoder *decoder) {
     if (status != Z_STREAM_END)
         return status == Z_OK ? 0 : fail_to_decode(decoder);
     /* Parallel and seekable compressors write one gzip member after another. */
-    state->ended = decoder->codec != CODEC_GZIP ||
-                   !span_has(decoder->source, state->feed.position - stream->avail_in, "\x1f\x8b");
+    uint64_t next = state->feed.position - stream->avail_in;
+    state->ended = decoder->codec != CODEC_GZIP || !span_has(decoder->source, next, "\x1f\x8b");
+    /* Zeros after the last one are a tape's or a disk block's padding. */
+    char following = 0;
+    if (state->ended && span_read(decoder->source, next, &following, 1) && following)
+        note_damage(decoder);
     inflateReset(stream);
     return 0;
 }
@@ -159,8 +152,8 @@ static int decode_more(Decoder *decoder) {
     }
     if (!state->archive)
         return inflate_more(decoder);
-    la_ssize_t got = decoder->unpacking->libarchive->archive_read_data(
-        state->archive, state->window + state->filled, WINDOW - state->filled);
+    int64_t got = filter_read(decoder->unpacking, state->archive, state->window + state->filled,
+                              WINDOW - state->filled);
     if (got < 0)
         return fail_to_decode(decoder);
     state->filled += (size_t)got;
@@ -176,7 +169,9 @@ static int read_decoded(Bytes *self, uint64_t offset, void *data, size_t size, s
     if (!decoder->unpacking->problem &&
         (!state || offset < state->start || (nearest && nearest->output > state->start + WINDOW)))
         start(decoder, nearest);
-    for (state = decoder->state; state && !decoder->unpacking->problem;) {
+    /* What precedes the damage in a log is still of use. */
+    for (state = decoder->state; state && offset + *got >= state->start &&
+                                 (!decoder->unpacking->problem || decoder->unpacking->streamed);) {
         uint64_t at = offset + *got, end = state->start + state->filled;
         if (end > decoder->reached) {
             unpacking_count_expansion(decoder->unpacking, end - decoder->reached);
@@ -189,6 +184,8 @@ static int read_decoded(Bytes *self, uint64_t offset, void *data, size_t size, s
         }
         if (*got == size || state->ended)
             return 0;
+        if (decoder->unpacking->problem)
+            break;
         decode_more(decoder);
     }
     return unpacking_fail(decoder->unpacking, "cannot be decompressed");

@@ -3,7 +3,7 @@
 #pragma once
 
 #include "os/optional_library.h"
-#include "tree/bytes.h"
+#include "tree/filter.h"
 
 #include <archive.h>
 #include <archive_entry.h>
@@ -34,13 +34,5 @@ typedef struct Libarchive {
 
 /* NULL, with the problem recorded, where it is not installed. */
 const Libarchive *libarchive_load(Unpacking *unpacking);
-
-/* Hands a span to libarchive, `block_size` bytes at a time. */
-typedef struct {
-    ByteSpan span;
-    uint64_t position;
-    void *block;
-    size_t block_size;
-} Feed;
 
 bool libarchive_open(const Libarchive *library, struct archive *archive, Feed *feed);

@@ -1,9 +1,12 @@
 """How text gets into `explain`: the answer is the same however it was saved, wrapped or pasted."""
 
+import bz2
 import gzip
 import html
 import json
+import lzma
 import os
+import pickle
 import pty
 import random
 import re
@@ -47,6 +50,7 @@ Nvidia driver version: 550.54.15
 """,
 }
 REPORT = REPORTS["collect_env"]
+RUSSIAN = "Помогите, пожалуйста, ничего не запускается. "
 
 
 def each_line(form):
@@ -76,7 +80,12 @@ IN_PLACE = {
     "UTF-16LE, no BOM": lambda text: text.encode("utf-16-le"),
     "UTF-16BE, no BOM": lambda text: text.encode("utf-16-be"),
     "Latin-1": lambda text: text.replace(" ", "\xa0").encode("latin-1"),
-    "GBK": lambda text: ("请帮忙看看。" + text.replace(": ", "： ")).encode("gbk"),
+    "GBK": lambda text: ("请帮忙看看。" + text).encode("gbk"),
+    "cp1251": lambda text: (RUSSIAN + text).encode("cp1251", "replace"),
+    "Shift-JIS": lambda text: ("ソフトのエラー表示。 " + text).encode("shift_jis", "replace"),
+    "Russian in UTF-16, no BOM": lambda text: (RUSSIAN * 40 + text).encode("utf-16-le"),
+    "UTF-32": lambda text: text.encode("utf-32"),
+    "stray spaces": each_line(" \t{}  "),
     "no-break spaces": lambda text: text.replace(" ", "\xa0"),
     "zero-width spaces": lambda text: text.replace(".", ".\u200b"),
     "curly quotes": lambda text: text.replace("'", "’").replace("`", "‘").replace('"', "”"),
@@ -101,6 +110,9 @@ IN_PLACE = {
     "lower case": str.lower,
     "gzip": lambda text: gzip.compress(text.encode()),
     "gzip in parts": lambda text: b"".join(gzip.compress(it.encode()) for it in text),
+    "xz": lambda text: lzma.compress(text.encode()),
+    "bzip2": lambda text: bz2.compress(text.encode()),
+    "gzip of xz": lambda text: gzip.compress(lzma.compress(text.encode())),
     "gzip of UTF-16": lambda text: gzip.compress(text.encode("utf-16")),
 }
 MOVED = {
@@ -209,10 +221,46 @@ def test_a_log_of_some_length_is_read_whole(explain):
     assert "part of the text" not in [gap["what"] for gap in report["unchecked"]]
 
 
-def test_a_gzip_file_that_breaks_off_is_read_as_far_as_it_goes(explain):
-    packed = gzip.compress((REPORT + noise("plain", 50_000)).encode())
-    report = explain(packed[: len(packed) // 2])
-    assert report.problems == explain(REPORT).problems
+def zstd(data):
+    return subprocess.run(["zstd"], input=data, capture_output=True, check=True).stdout
+
+
+COMPRESSORS = {
+    "gzip": lambda data: gzip.compress(data, 1),
+    "gzip twice": lambda data: gzip.compress(gzip.compress(data, 1), 1),
+    "xz": lambda data: lzma.compress(data, preset=0),
+    "bzip2": lambda data: bz2.compress(data, 1),
+    "zstd": zstd,
+}
+
+
+@pytest.mark.parametrize("name", COMPRESSORS)
+def test_a_compressed_log_is_read_to_its_end_or_as_far_as_it_goes(explain, name):
+    expected, steps = explain(REPORT).problems, noise("plain", 700_000)
+    whole = explain(COMPRESSORS[name]((steps + REPORT).encode()))
+    packed = COMPRESSORS[name]((REPORT + steps).encode())
+    cut = explain(packed[: len(packed) // 2])
+    for report in whole, cut:
+        assert report.problems == expected
+        gaps = [gap["what"] for gap in report["unchecked"]]
+        assert ("the end of the text" in gaps) == (report is cut)
+
+
+def test_text_after_the_compressed_data_is_said_to_be_unread(explain):
+    report = explain(gzip.compress(REPORT.encode()) + b"and more")
+    assert "the end of the text" in [gap["what"] for gap in report["unchecked"]]
+
+
+def test_a_long_log_in_utf16_without_a_mark(explain):
+    steps = noise("plain", 300_000)
+    assert answer(explain((steps + REPORT + steps).encode("utf-16-be"))) == answer(explain(REPORT))
+
+
+@pytest.mark.parametrize(("words", "code_page"), [("Ошибка", "cp1251"), ("Gerät", "cp1252")])
+def test_words_in_a_code_page_are_quoted_as_unknown(explain, words, code_page):
+    line = f"{words} {KERNEL_ERROR}".encode(code_page)
+    evidence = explain(line)["findings"][0]["evidence"]
+    assert "seen: " + line.decode(errors="replace") in [item["text"] for item in evidence]
 
 
 @pytest.mark.parametrize(
@@ -223,6 +271,8 @@ def test_a_gzip_file_that_breaks_off_is_read_as_far_as_it_goes(explain):
         (gzip.compress(b"", mtime=0), "is empty"),
         (b"\x1f\x8b\x08\0 and then nothing of use", "is a damaged gzip file"),
         (random.Random(1).randbytes(4000), "is binary data, not text"),
+        (pickle.dumps(["a phrase in a binary file", *range(999)], 4), "is binary data, not text"),
+        (lzma.compress(b"text")[:30], "is a damaged xz file"),
         (bytes(4000), "is binary data, not text"),
         (b"\x89PNG\r\n\x1a\n", "is a picture"),
         (b"PK\3\4", "is a zip archive"),

@@ -15,7 +15,7 @@ REFUSALS = {
     "elf_chain_of_thousands": "more paths than the limit",
     "elf_with_a_megabyte_of_search_path": "more paths than the limit",
     "loader_configuration_that_globs_a_loop": "more paths than the limit",
-    "text_that_is_a_gzip_bomb": "gzipped twice, and expands beyond the limit",
+    "text_that_is_a_gzip_bomb": "expands beyond the limit",
     "text_of_quotes": "is empty",
     "snapshot_of_gigabytes": "larger than a snapshot may be",
     "snapshot_nested_a_million_deep": "more objects and lists than a snapshot may",

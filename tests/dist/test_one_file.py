@@ -128,9 +128,9 @@ def test_a_crash_in_the_driver_is_a_finding(cluster):
     assert "driver-crashed" in [finding["id"] for finding in report["findings"]]
 
 
-def test_the_tables_and_gbk_are_inside(cluster):
+def test_the_tables_and_the_decoder_are_inside(cluster):
     text = "torch 1.13.1+cu117, RTX 5090\n请帮忙看看 CUDA error: no kernel image is available"
-    finding = cluster.json("explain", input=text.encode("gbk"))["findings"][0]
+    finding = cluster.json("explain", input=text.encode("utf-16"))["findings"][0]
     assert finding["id"] == "gpu-too-new"
     assert any("请帮忙看看" in evidence["text"] for evidence in finding["evidence"])
     assert cluster.json("plan", "torch", "--gpu=H100", "--driver=580")["plans"]

@@ -45,18 +45,14 @@ static void numbers_lines_as_an_editor_does(void **state) {
 static void decodes_unicode(void **state) {
     EXPECT("\xef\xbb\xbfgpu", "1:gpu");
     EXPECT("\xff\xfeg\0\n\0\x71\x9a\x3d\xd8\x1b\xdc", "1:g|2:驱🐛");
-    EXPECT("\0g\0p\0u\0 \x9a\x71", "1:gpu 驱");
+    EXPECT("\0g\0p\0u", "1:gpu");
     EXPECT("appended by PowerShell, as UTF-16:\ng\0p\0u\0",
            "1:appended by PowerShell, as UTF-16:|2:gpu");
 }
 
-static void tells_western_text_from_gbk(void **state) {
-    EXPECT("Ger\xe4t \x93gpu\x94\xa0\xa0\xe9t\xe9\n驱动", "1:Gerät \"gpu\"  été|2:驱动");
-    EXPECT("\xa1\xb0gpu\xa1\xb1\xa3\xba\xa3\xb4", "1:\"gpu\":4");
-    /* The last character ends in the byte of a letter. Without a converter, the Chinese is lost. */
-    const char *bytes = "\xc7\xfd\xb6\xaf\x81\x41gpu";
-    const char *lines = lines_from(*state, (Trickle){bytes, strlen(bytes)});
-    assert_true(str_equal(lines, "1:驱动丄gpu") || str_equal(lines, "1:\uFFFD\uFFFD\uFFFDgpu"));
+static void guesses_no_code_page(void **state) {
+    EXPECT("Ger\xe4t gpu\n驱动", "1:Ger\uFFFDt gpu|2:驱动");
+    EXPECT("\xc7\xfd\xb6\xaf gpu", "1:\uFFFD\uFFFD\uFFFD\uFFFD gpu");
 }
 
 static void makes_typography_plain(void **state) {
@@ -118,6 +114,7 @@ static void says_why_input_is_no_text(void **state) {
     EXPECT("a\1\2\3\4", "is binary data, not text");
     EXPECT("\x1f\x8b\x08", "is a damaged gzip file");
     EXPECT("\0\0\0\0after a crash", "1:after a crash");
+    EXPECT("before\0\0\0\0\0after", "1:before|1:after");
     assert_true(str_starts(lines_from(*state, (Trickle){"a\nb", 3, EIO}), "cannot be read: "));
 }
 
@@ -137,7 +134,7 @@ int main(void) {
     const struct CMUnitTest tests[] = {
         ARENA_TEST(numbers_lines_as_an_editor_does),
         ARENA_TEST(decodes_unicode),
-        ARENA_TEST(tells_western_text_from_gbk),
+        ARENA_TEST(guesses_no_code_page),
         ARENA_TEST(makes_typography_plain),
         ARENA_TEST(drops_colour_codes_however_they_arrive),
         ARENA_TEST(drops_markup),
