@@ -18,6 +18,13 @@ const char *host_first_path(Collector *collector, const char *const *paths) {
     return *paths;
 }
 
+const char *host_mounts(Collector *collector) {
+    static const char *const paths[] = {"/proc/mounts", "/proc/self/mounts", "/proc/self/mountinfo",
+                                        NULL};
+    const char *path = host_first_path(collector, paths);
+    return path ? tree_text(collector->tree, path) : NULL;
+}
+
 StrList host_strings(Collector *collector, const char *path) {
     StrList strings = {0};
     char *text = NULL;
@@ -94,10 +101,29 @@ static void collect_linux(Collector *collector, Host *host) {
     if (has_gpu)
         collect_module_setup(collector, host);
     settle_installation(host);
-    if (has_gpu || host->driver.installed.state == YES)
+    if (has_gpu || host->driver.installed.state == YES) {
         collect_kernel_log(collector, host);
-    collect_fabric_manager(collector, host);
+        collect_driver_origin(collector, host);
+    }
+    collect_fabric(collector, host, bus);
     add_misfits(collector, host);
+}
+
+/* What a running driver leaves open, so that finding no fault in it proves little. */
+static void state_driver_gaps(Collector *collector, const Host *host) {
+    const Driver *driver = &host->driver;
+    bool all_undriven = host->gpus.count > 0;
+    FOR_EACH (gpu, host->gpus)
+        all_undriven &= host_undriven(host, gpu) && !driver_misfit(collector->knowledge, host, gpu);
+    if (all_undriven && !gpu_is_set_aside(host, &host->gpus.items[0]))
+        gaps_add(collector->arena, collector->unchecked, "whether the driver has taken a GPU",
+                 "its module is loaded, but each GPU is unbound or excluded");
+    bool both_stated = version_known(driver->library_version.value) &&
+                       !str_equal(driver->version.source, driver->library_version.source);
+    if (driver->has_library.state == YES && version_known(driver->version.value) && !both_stated)
+        gaps_add(collector->arena, collector->unchecked,
+                 "whether libcuda is of the module's version",
+                 "only one of the two states its version");
 }
 
 static void state_gaps(Collector *collector, const Host *host) {
@@ -109,7 +135,7 @@ static void state_gaps(Collector *collector, const Host *host) {
     if (!host->gpus.count)
         gaps_add(arena, gaps, "which GPU this is", "no file here names it; say so with --gpu");
     FOR_EACH (gpu, host->gpus)
-        if (!gpu->capability)
+        if (!gpu->capability && !gpu_is_set_aside(host, gpu))
             gaps_add_aside(arena, gaps,
                            str_format(arena, "the compute capability of %s", gpu_name(gpu)),
                            "it is not in whycuda's tables; give it with --gpu sm_NN");
@@ -123,6 +149,8 @@ static void state_gaps(Collector *collector, const Host *host) {
         gaps_add(arena, gaps, "the driver's libcuda", "the system's library folders are absent");
     if (host->platform.jetson)
         return;
+    if (driver->running.state == YES && !host->platform.wsl)
+        state_driver_gaps(collector, host);
     if (driver->running.state == UNKNOWN)
         gaps_add(arena, gaps, "whether the driver is running", "/proc and /sys do not show it");
     if (driver->devices.gpu.state == NODE_UNKNOWN)

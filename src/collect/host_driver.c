@@ -1,4 +1,4 @@
-/* The running kernel module, and what it says of the GPUs and switches. */
+/* The running kernel module, and what it says of the GPUs. */
 #include "base/path.h"
 #include "collect/host_parts.h"
 
@@ -110,7 +110,7 @@ static bool needs_information(Collector *collector, const Host *host) {
     if (!tree_is_host(collector->tree) || !host->gpus.count)
         return true;
     FOR_EACH (gpu, host->gpus)
-        if (!gpu->capability)
+        if (!gpu->capability && !gpu_is_set_aside(host, gpu))
             return true;
     return str_contains(variables_get(host->variables, "CUDA_VISIBLE_DEVICES"), "GPU-") ||
            !has_every_node(collector, host);
@@ -144,42 +144,4 @@ void collect_gpu_details(Collector *collector, Host *host) {
         else if (!folder && host->platform.container) /* the toolkit hides the others' folders */
             gpu->granted = flag_of(false, gpus_path);
     }
-}
-
-/* The kernel cuts a process's name at 15 characters. */
-static Flag fabric_manager_process(Collector *collector) {
-    StrList names;
-    tree_list(collector->tree, "/proc", &names);
-    bool sees_others = false;
-    FOR_EACH (name, names) {
-        if (!is_digit(**name))
-            continue;
-        const char *path = str_format(collector->arena, "/proc/%s/comm", *name);
-        const char *command = host_value(collector, path);
-        if (!command) {
-            path = str_format(collector->arena, "/proc/%s/cmdline", *name);
-            command = host_value(collector, path);
-        }
-        if (str_contains(command, "nv-fabricmanage"))
-            return flag_of(true, path);
-        sees_others |= command && (str_equal(*name, "1") || !tree_is_host(collector->tree));
-    }
-    return sees_others ? flag_of(false, "/proc") : (Flag){0};
-}
-
-void collect_fabric_manager(Collector *collector, Host *host) {
-    if (host->driver.running.state != YES)
-        return;
-    /* The folder itself is there on every machine with the driver. */
-    StrList switches = tree_glob(collector->tree, "/proc/driver/nvidia-nvswitch/devices/*");
-    if (switches.count)
-        host->has_nvswitch = flag_of(true, switches.items[0]);
-    if (host->has_nvswitch.state != YES)
-        return;
-    Flag process = fabric_manager_process(collector);
-    if (process.state == YES || !host->platform.container)
-        host->driver.fabric_manager = process;
-    if (host->driver.fabric_manager.state == UNKNOWN)
-        gaps_add_aside(collector->arena, collector->unchecked, "whether Fabric Manager is running",
-                       "the machine's processes cannot be seen from here");
 }

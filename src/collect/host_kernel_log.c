@@ -1,6 +1,7 @@
 #include "collect/host_kernel_log.h"
 
 #include "collect/host_parts.h"
+#include "knowledge/xids.h"
 #include "os/kernel_log.h"
 
 #include <errno.h>
@@ -76,7 +77,29 @@ static unsigned outdated_by(const char *line) {
         return ~0U;
     if (str_contains(line, "NVRM: loading NVIDIA"))
         return ~(1U << EVENT_UNSUPPORTED | 1U << EVENT_NEEDS_PROPRIETARY);
-    return str_contains(line, "Loaded the UVM driver") ? 1U << EVENT_UVM_FATAL : 0;
+    /* From 570.133 on only the kernel tells of that module, and only of the proprietary one. */
+    bool uvm_loads = str_contains(line, "Loaded the UVM driver") ||
+                     str_contains(line, "nvidia_uvm: module uses symbols");
+    return uvm_loads ? 1U << EVENT_UVM_FATAL : 0;
+}
+
+/* The driver says that the device needs no more recovery, or the kernel has reset it or found it
+ * anew. A reset by nvidia-smi may leave none of these. */
+static bool tells_of_recovery(const char *line) {
+    return (str_contains(line, "recovery action changed") && str_contains(line, "to 0x0 (None)")) ||
+           str_contains(line, ": reset done") ||
+           (str_contains(line, ": [10de:") && str_contains(line, "] type 00 class "));
+}
+
+static void drop_faults(KernelEvents *events, const char *pci_address) {
+    size_t kept = 0;
+    FOR_EACH (event, *events) {
+        bool is_fault = event->kind == EVENT_XID || event->kind == EVENT_OFF_BUS ||
+                        event->kind == EVENT_INIT_FAILED;
+        if (!is_fault || !pci_same_device(event->pci_address, pci_address))
+            events->items[kept++] = *event;
+    }
+    events->count = kept;
 }
 
 static void add_event(Arena *arena, KernelEvents *events, KernelEvent added) {
@@ -113,6 +136,10 @@ KernelEvents kernel_events_parse(Arena *arena, const char *log, uint64_t uptime,
     const char *opening = NULL; /* a long message names its GPU on its first line only */
     StrList lines = str_words(arena, log, "\r\n");
     FOR_EACH (line, lines) {
+        if (tells_of_recovery(*line)) {
+            drop_faults(&events, find_pci_address(arena, message_of(*line)));
+            continue;
+        }
         if (!str_contains(*line, "NVRM") && !str_contains(*line, "module") &&
             !str_contains(*line, "uvm") && !str_contains(*line, "Linux version "))
             continue;
@@ -169,4 +196,9 @@ void collect_kernel_log(Collector *collector, Host *host) {
     const char *uptime = host_value(collector, "/proc/uptime");
     host->driver.events =
         kernel_events_parse(arena, log, uptime ? strtoull(uptime, NULL, 10) : 0, source);
+    FOR_EACH (event, host->driver.events)
+        if (event->kind == EVENT_XID && !xid_lookup(collector->knowledge, event->xid).xid_class)
+            gaps_add_aside(arena, collector->unchecked,
+                           str_format(arena, "Xid %d in the kernel log", event->xid),
+                           "it is not in whycuda's tables");
 }

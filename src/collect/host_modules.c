@@ -2,6 +2,7 @@
 #include "base/path.h"
 #include "collect/host_parts.h"
 
+#include <errno.h>
 #include <string.h>
 
 typedef struct {
@@ -75,8 +76,13 @@ static void find_module_files(Collector *collector, Host *host) {
     ModuleSetup *module = &host->driver.module;
     const char *root = host_first_path(collector, roots), *release = host->platform.kernel_release;
     bool running = host->driver.running.state == YES;
-    if (root && release) {
-        const char *folder = path_join(arena, root, release);
+    const char *folder = root && release ? path_join(arena, root, release) : NULL;
+    StrList names;
+    int error = folder ? tree_list(collector->tree, folder, &names) : 0;
+    if (error && error != ENOENT) {
+        gaps_add_aside(arena, collector->unchecked, "whether the module is built for this kernel",
+                       str_format(arena, "%s cannot be read", folder));
+    } else if (folder) {
         const char *headers = path_join(arena, folder, "build");
         ModuleFiles files = module_files(collector, folder);
         module->built = flag_of(files.main, files.main ? files.main : folder);

@@ -16,7 +16,8 @@ void collect_gpu_details(Collector *collector, Host *host);
 /* The module's files, and what could keep it from loading. */
 void collect_module_setup(Collector *collector, Host *host);
 void collect_kernel_log(Collector *collector, Host *host);
-void collect_fabric_manager(Collector *collector, Host *host);
+void collect_fabric(Collector *collector, Host *host, BusState bus);
+void collect_driver_origin(Collector *collector, Host *host);
 
 /* These platforms have neither a GPU on the PCI bus nor the usual kernel module. */
 void collect_wsl(Collector *collector, Host *host);
@@ -26,6 +27,8 @@ void collect_jetson(Collector *collector, Host *host);
 const char *host_value(Collector *collector, const char *path);
 /* The first of the paths that exists, or NULL. The list ends with NULL. */
 const char *host_first_path(Collector *collector, const char *const *paths);
+/* The table of mounts, in either of its forms; or NULL. */
+const char *host_mounts(Collector *collector);
 /* The NUL-separated strings of a file such as a device tree's property. */
 StrList host_strings(Collector *collector, const char *path);
 Gpu gpu_of_model(const GpuModel *model, const char *source);

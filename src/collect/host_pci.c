@@ -35,11 +35,16 @@ static const char *gpu_vendor_name(long vendor) {
     }
 }
 
+static const char *linked_module(Collector *collector, const char *device) {
+    const char *link =
+        tree_link_target(collector->tree, path_join(collector->arena, device, "driver"));
+    return link ? path_name(link) : NULL;
+}
+
 static void add_holder(Collector *collector, Host *host, const char *device) {
     Arena *arena = collector->arena;
     const char *source = path_join(arena, device, "driver");
-    const char *link = tree_link_target(collector->tree, source), *events = NULL;
-    const char *holder = link ? path_name(link) : NULL;
+    const char *holder = linked_module(collector, device), *events = NULL;
     if (!holder) {
         source = path_join(arena, device, "uevent");
         events = host_value(collector, source);
@@ -51,6 +56,16 @@ static void add_holder(Collector *collector, Host *host, const char *device) {
         VEC_PUSH(arena, host->driver.undriven, (UndrivenGpu){path_name(device), holder, source});
 }
 
+static bool is_virtual(Collector *collector, const char *device, long id) {
+    Arena *arena = collector->arena;
+    const Row *row = table_find(knowledge_table(collector->knowledge, "virtual_gpus.tsv"), "id",
+                                str_format(arena, "%04lx", id));
+    return row && attribute(collector, device, "subsystem_vendor") == VENDOR_NVIDIA &&
+           strlist_contains(
+               str_words(arena, row_text(row, "subsystems"), " "),
+               str_format(arena, "%04lx", attribute(collector, device, "subsystem_device")));
+}
+
 static void add_gpu(Collector *collector, Host *host, const char *device) {
     long id = attribute(collector, device, "device");
     GpuModel model = {.name = "NVIDIA GPU"};
@@ -60,6 +75,8 @@ static void add_gpu(Collector *collector, Host *host, const char *device) {
     gpu.pci_address = path_name(device);
     VEC_PUSH(collector->arena, host->gpus, gpu);
     add_holder(collector, host, device);
+    if (is_virtual(collector, device, id))
+        host->driver.provider = "vgpu";
 }
 
 static bool is_known_gpu(Collector *collector, const char *device) {
@@ -82,7 +99,9 @@ static bool add_device(Collector *collector, Host *host, const char *device) {
         return vendor >= 0;
     }
     if (class >> 8 == CLASS_OTHER_BRIDGE) {
-        if (attribute(collector, device, "device") >= FIRST_NVSWITCH_ID)
+        /* A switch that is passed through is a virtual machine's to manage. */
+        if (attribute(collector, device, "device") >= FIRST_NVSWITCH_ID &&
+            !str_equal(linked_module(collector, device), "vfio-pci"))
             host->has_nvswitch = flag_of(true, device);
     } else if (is_gpu || is_known_gpu(collector, device)) {
         add_gpu(collector, host, device);

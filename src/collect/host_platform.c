@@ -36,9 +36,17 @@ static int wsl_version(Collector *collector, const char *release) {
                : 0;
 }
 
-typedef enum { IN_FILE_SYSTEM, IN_VARIABLES, IN_CGROUP } MarkPlace;
+typedef enum {
+    IN_FILE_SYSTEM,
+    IN_UNBOOTED_SYSTEM, /* a file with so plain a name that a booted machine may have it too */
+    IN_VARIABLES,
+    IN_CGROUP,
+    IN_MOUNTS,
+} MarkPlace;
 
-/* Orchestrators and Apptainer come first, since they run on or from the others' images. */
+/* Orchestrators, Apptainer and Enroot come first, since they run on or from the others' images.
+ * Enroot sets no variable of its own unless a site's hook passes one on; it knows its containers by
+ * their lock. The last marks are what NVIDIA's toolkit mounts under any runtime. */
 static const struct {
     ContainerKind kind;
     MarkPlace place;
@@ -47,6 +55,12 @@ static const struct {
     {CONTAINER_APPTAINER, IN_FILE_SYSTEM, "/.singularity.d"},
     {CONTAINER_APPTAINER, IN_VARIABLES, "APPTAINER_CONTAINER"},
     {CONTAINER_APPTAINER, IN_VARIABLES, "SINGULARITY_CONTAINER"},
+    {CONTAINER_ENROOT, IN_UNBOOTED_SYSTEM, "/.lock"},
+    {CONTAINER_ENROOT, IN_FILE_SYSTEM, "/.enroot"},
+    {CONTAINER_ENROOT, IN_VARIABLES, "ENROOT_PID"},
+    {CONTAINER_ENROOT, IN_VARIABLES, "ENROOT_ROOTFS"},
+    {CONTAINER_ENROOT, IN_VARIABLES, "PYXIS_VERSION"},
+    {CONTAINER_ENROOT, IN_MOUNTS, " /.lock "},
     {CONTAINER_KUBERNETES, IN_VARIABLES, "KUBERNETES_SERVICE_HOST"},
     {CONTAINER_KUBERNETES, IN_FILE_SYSTEM, "/run/secrets/kubernetes.io"},
     {CONTAINER_KUBERNETES, IN_FILE_SYSTEM, "/var/run/secrets/kubernetes.io"},
@@ -57,18 +71,28 @@ static const struct {
     {CONTAINER_DOCKER, IN_CGROUP, "/docker"},
     {CONTAINER_OTHER, IN_CGROUP, "/lxc"},
     {CONTAINER_OTHER, IN_VARIABLES, "container"},
+    {CONTAINER_OTHER, IN_VARIABLES, "CH_RUNNING"},
+    {CONTAINER_OTHER, IN_VARIABLES, "SHIFTER_RUNTIME"},
+    {CONTAINER_OTHER, IN_MOUNTS, " /proc/driver/nvidia "},
+    {CONTAINER_OTHER, IN_MOUNTS, " /proc/driver/nvidia/params "},
 };
 
 static void find_container(Collector *collector, Platform *platform) {
     const char *cgroup_path = "/proc/1/cgroup", *cgroups = host_value(collector, cgroup_path);
+    const char *mounts = host_mounts(collector);
+    bool booted = tree_exists(collector->tree, "/run/systemd/system");
     for (size_t i = 0; i < ARRAY_COUNT(container_marks); i++) {
         MarkPlace place = container_marks[i].place;
         const char *mark = container_marks[i].mark;
-        if (place == IN_FILE_SYSTEM ? tree_exists(collector->tree, mark)
-            : place == IN_VARIABLES ? variables_get(collector->variables, mark) != NULL
-                                    : str_contains(cgroups, mark)) {
+        if (place == IN_VARIABLES ? variables_get(collector->variables, mark) != NULL
+            : place == IN_CGROUP  ? str_contains(cgroups, mark)
+            : place == IN_MOUNTS
+                ? str_contains(mounts, mark)
+                : (place == IN_FILE_SYSTEM || !booted) && tree_exists(collector->tree, mark)) {
             platform->container = container_marks[i].kind;
-            platform->container_source = place == IN_CGROUP ? cgroup_path : mark;
+            platform->container_source = place == IN_CGROUP   ? cgroup_path
+                                         : place == IN_MOUNTS ? "/proc/mounts"
+                                                              : mark;
             return;
         }
     }
@@ -92,14 +116,32 @@ static Flag job_has_gpus(Variables variables) {
     return flag_of(false, "SLURM_JOB_GPUS");
 }
 
+/* salloc starts its shell where it was typed, with the job's number and list of nodes. What runs
+ * on one of those nodes has variables from slurmstepd too, or at least the job's cgroup. */
+static bool is_on_jobs_node(Collector *collector) {
+    static const char *const names[] = {"SLURMD_NODENAME", "SLURM_STEP_ID",   "SLURM_PROCID",
+                                        "SLURM_JOB_GPUS",  "SLURM_STEP_GPUS", "SLURM_GPUS_ON_NODE"};
+    Variables variables = collector->variables;
+    for (size_t i = 0; i < ARRAY_COUNT(names); i++)
+        if (variables_get(variables, names[i]))
+            return true;
+    const char *cgroups = host_value(collector, "/proc/self/cgroup");
+    /* A wrapper may pass on only the job's number and its GPUs. */
+    return str_contains(cgroups, "/job_") || str_contains(cgroups, "slurmstepd") ||
+           (variables_get(variables, "CUDA_VISIBLE_DEVICES") &&
+            !variables_get(variables, "SLURM_SUBMIT_HOST"));
+}
+
 static void find_slurm(Collector *collector, Platform *platform) {
     static const char *const signs[] = {"/etc/slurm/slurm.conf", "/etc/slurm-llnl/slurm.conf",
                                         "/run/slurm/conf/slurm.conf", "/usr/bin/sbatch", NULL};
     Variables variables = collector->variables;
     if (variables_get(variables, "SLURM_JOB_ID") || variables_get(variables, "SLURM_JOBID")) {
-        platform->slurm = SLURM_JOB;
+        platform->salloc = !is_on_jobs_node(collector);
+        platform->slurm = platform->salloc ? SLURM_LOGIN : SLURM_JOB;
         platform->slurm_source = "SLURM_JOB_ID";
-        platform->job_has_gpus = job_has_gpus(variables);
+        if (!platform->salloc)
+            platform->job_has_gpus = job_has_gpus(variables);
         return;
     }
     const char *sign = host_first_path(collector, signs);
@@ -184,10 +226,7 @@ static uint64_t shm_size(Collector *collector) {
     uint64_t bytes = 0;
     if (tree_is_host(collector->tree))
         return os_filesystem_size("/dev/shm", &bytes) == 0 ? bytes : 0;
-    const char *mounts = tree_text(collector->tree, "/proc/mounts");
-    mounts = mounts ? mounts : tree_text(collector->tree, "/proc/self/mounts");
-    mounts = mounts ? mounts : tree_text(collector->tree, "/proc/self/mountinfo");
-    StrList lines = str_words(collector->arena, mounts, "\n");
+    StrList lines = str_words(collector->arena, host_mounts(collector), "\n");
     FOR_EACH (line, lines) /* a later mount covers an earlier one */
         if (str_contains(*line, " /dev/shm "))
             bytes = size_option(*line);

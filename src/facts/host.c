@@ -1,16 +1,19 @@
 #include "facts/host.h"
 
 #include <stdlib.h>
+#include <string.h>
 
 void host_assume_driver(Host *host, Version version, const char *source) {
     Flag yes = flag_of(true, source);
+    Driver before = host->driver;
     host->driver = (Driver){.installed = yes,
                             .running = yes,
                             .version = {version, source},
                             .has_library = yes,
                             .library_version = {version, source},
                             .uvm_loaded = yes,
-                            .fabric_manager = yes};
+                            .fabric_manager = yes,
+                            .provider = before.provider};
 }
 
 /* The domain, bus and device as one number, or -1. lspci leaves out a domain of zero. */
@@ -43,6 +46,17 @@ const UndrivenGpu *host_undriven(const Host *host, const Gpu *gpu) {
         if (pci_same_device(undriven->pci_address, gpu->pci_address))
             return undriven;
     return NULL;
+}
+
+bool held_by_nouveau(const UndrivenGpu *undriven) {
+    return str_equal(undriven->holder, "nouveau") || str_starts(undriven->holder, "Nova") ||
+           str_starts(undriven->holder, "nova");
+}
+
+bool gpu_is_set_aside(const Host *host, const Gpu *gpu) {
+    const UndrivenGpu *undriven = host_undriven(host, gpu);
+    return undriven && undriven->holder &&
+           (!held_by_nouveau(undriven) || host->driver.running.state == YES);
 }
 
 const KernelEvent *host_event(const Host *host, EventKind kind, const Gpu *gpu) {
@@ -80,12 +94,47 @@ Misfit driver_misfit(Knowledge *knowledge, const Host *host, const Gpu *gpu) {
     return host_event(host, EVENT_UNSUPPORTED, gpu) ? MISFIT_REFUSED : MISFIT_NONE;
 }
 
+void driver_note_package(Arena *arena, Driver *driver, const char *name, Version version) {
+    static const char *const stems[] = {
+        "libnvidia-compute", "nvidia-kernel-common", "nvidia-kernel-source", "nvidia-dkms",
+        "nvidia-utils",      "nvidia-headless",      "nvidia-driver"};
+    const char *branch = str_format(arena, "-%d", version.part[0]);
+    if (!name || !version_agrees(version_prefix(version, 1), driver->version.value))
+        return;
+    const char *plain = str_replace(arena, str_replace(arena, name, "-open", ""), "-no-dkms", "");
+    for (size_t i = 0; i < ARRAY_COUNT(stems) && !driver->package_suffix; i++) {
+        const char *suffix = str_starts(plain, stems[i]) ? plain + strlen(stems[i]) : NULL;
+        /* NVIDIA's repository leaves the branch out of the names from 590 on. */
+        if (str_equal(suffix, branch) ||
+            str_equal(suffix, str_format(arena, "%s-server", branch)) ||
+            (str_equal(suffix, "") && version.part[0] >= 590))
+            driver->package_suffix = suffix;
+    }
+}
+
+/* It ends in the profile, which is the gigabytes and a letter: "GRID T4-16Q", "NVIDIA H100-1-10C".
+ */
+static bool names_virtual_gpu(const char *name) {
+    const char *dash = name ? strrchr(name, '-') : NULL;
+    size_t digits = dash ? strspn(dash + 1, "0123456789") : 0;
+    const char *letter = digits ? dash + 1 + digits : "";
+    return *letter && strchr("abcq", to_lower(*letter)) &&
+           (!letter[1] || is_digit(letter[1]) || str_equal(letter, "CME"));
+}
+
+const char *driver_provider(const Host *host) {
+    FOR_EACH (gpu, host->gpus)
+        if (names_virtual_gpu(gpu->name))
+            return "vgpu";
+    return host->driver.provider;
+}
+
 const char *gpu_name(const Gpu *gpu) {
     return gpu->name ? gpu->name : "the GPU";
 }
 
 const char *container_name(ContainerKind kind) {
-    static const char *const names[] = {NULL,        "docker",     "podman",
-                                        "apptainer", "kubernetes", "other"};
+    static const char *const names[] = {NULL,         "docker", "podman", "apptainer",
+                                        "kubernetes", "enroot", "other"};
     return names[kind];
 }

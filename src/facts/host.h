@@ -105,6 +105,10 @@ typedef struct {
     const char *library_problem; /* of the file that has_library names, where it is NO */
     VersionFact nvml_version;
     DriverCopy linux_library; /* under WSL, a libcuda of the Linux driver */
+    /* A provider of data/driver_providers.tsv. Ask driver_provider(), which knows more. */
+    const char *provider;
+    /* What follows "libnvidia-compute" in the name of Ubuntu's package: "-535-server", or "". */
+    const char *package_suffix;
 
     ModuleSetup module;
     Flag uvm_loaded;
@@ -122,6 +126,7 @@ typedef enum {
     CONTAINER_PODMAN,
     CONTAINER_APPTAINER,
     CONTAINER_KUBERNETES,
+    CONTAINER_ENROOT, /* which Slurm's Pyxis uses too */
     CONTAINER_OTHER,
 } ContainerKind;
 
@@ -140,6 +145,7 @@ typedef struct {
     const char *container_source;
     SlurmRole slurm;
     const char *slurm_source;
+    bool salloc;       /* outside a job, in a shell that has been allocated one to start */
     Flag job_has_gpus; /* the scheduler says that it gave this job some */
     bool jetson;
     bool arm; /* a 64-bit Arm processor, for which wheels are built apart */
@@ -174,6 +180,10 @@ bool pci_same_device(const char *a, const char *b);
 /* NULL where there is none. */
 const Gpu *host_gpu_at(const Host *host, const char *pci_address);
 const UndrivenGpu *host_undriven(const Host *host, const Gpu *gpu);
+/* Whether its owner has given the GPU to another module, as to vfio-pci for a virtual machine.
+ * nouveau takes whatever is free, so that counts only beside a running driver. */
+bool gpu_is_set_aside(const Host *host, const Gpu *gpu);
+bool held_by_nouveau(const UndrivenGpu *undriven);
 /* The latest event of a kind; with `gpu`, the latest that concerns it. */
 const KernelEvent *host_event(const Host *host, EventKind kind, const Gpu *gpu);
 
@@ -188,6 +198,12 @@ typedef enum {
 
 /* Why the host's driver cannot drive the GPU. */
 Misfit driver_misfit(Knowledge *knowledge, const Host *host, const Gpu *gpu);
+
+/* Learns the package suffix from an installed package of Ubuntu's, if that is one of this driver's.
+ * A transitional package is named for one branch and brings another, so it says nothing. */
+void driver_note_package(Arena *arena, Driver *driver, const char *name, Version version);
+/* Who supplies the driver, where that is not the distribution; else NULL. */
+const char *driver_provider(const Host *host);
 
 /* Never NULL. */
 const char *gpu_name(const Gpu *gpu);

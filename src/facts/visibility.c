@@ -5,7 +5,7 @@
 typedef enum { BY_INDEX, BY_UUID, BY_MIG } EntryKind;
 
 bool gpu_within_reach(const Host *host, const Gpu *gpu) {
-    return gpu->granted.state != NO &&
+    return gpu->granted.state != NO && !gpu_is_set_aside(host, gpu) &&
            !(host->driver.running.state == YES && host_undriven(host, gpu));
 }
 

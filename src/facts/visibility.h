@@ -33,6 +33,7 @@ GpuList visible_gpus(Arena *arena, const Host *host);
 /* The number that CUDA_VISIBLE_DEVICES has for a GPU under the host's CUDA_DEVICE_ORDER. The
  * default order, fastest first, is approximated by compute capability. */
 size_t gpu_ordinal(const Host *host, const Gpu *gpu);
-/* False where the running driver ignores the GPU, or the container or job was not given it. */
+/* False where the GPU is set aside, the running driver ignores it, or the container or job was not
+ * given it. */
 bool gpu_within_reach(const Host *host, const Gpu *gpu);
 bool gpu_list_contains(GpuList list, const Gpu *gpu);

@@ -1,5 +1,8 @@
 #include "plan/driver.h"
 
+#include "facts/fabric.h"
+#include "rules/place.h"
+
 /* A Windows branch runs on into the next few numbers: R470 reached 475. */
 enum { WINDOWS_BRANCH_WIDTH = 5 };
 
@@ -12,17 +15,28 @@ typedef struct {
     Version present;               /* the branch now installed, where it is not past the last */
     bool needs_open, needs_closed; /* kernel modules */
     bool windows;
+    bool server; /* the packages for servers are preferred */
+    Fabric fabric;
+    bool all_aside; /* then the GPUs that are set aside count, as once they are given back */
 } Demands;
 
 typedef struct {
     Version branch;
     const Row *packages; /* of data/driver_packages.tsv, or NULL */
     bool open;
+    const char *companions; /* packages to install with them, or NULL */
 } Choice;
 
 static Demands gather_demands(Knowledge *knowledge, const Host *host, Version lowest) {
-    Demands demands = {.lowest = lowest, .windows = host_has_windows_driver(host)};
+    Demands demands = {
+        .lowest = lowest, .windows = host_has_windows_driver(host), .fabric = host_fabric(host)};
+    demands.server = demands.fabric || str_ends(host->driver.package_suffix, "-server");
+    demands.all_aside = true;
+    FOR_EACH (gpu, host->gpus)
+        demands.all_aside &= gpu_is_set_aside(host, gpu);
     FOR_EACH (gpu, host->gpus) {
+        if (gpu_is_set_aside(host, gpu) && !demands.all_aside)
+            continue;
         Architecture architecture = architecture_of(knowledge, gpu->capability);
         demands.lowest = version_higher(version_higher(demands.lowest, gpu->first_driver),
                                         architecture.first_driver);
@@ -87,14 +101,22 @@ static bool suits_platform(Arena *arena, const Row *row, const Platform *platfor
            !version_below(row_version(row, "last"), release);
 }
 
+/* No row has IMEX, and packages that would leave it or Fabric Manager behind are not offered. */
+static bool suits_fabric(const Row *row, const Demands *demands) {
+    return (demands->server || !row_text(row, "series")) && demands->fabric != FABRIC_RACK &&
+           (!demands->fabric || row_text(row, "fabric"));
+}
+
 static void choose_packages(Arena *arena, Knowledge *knowledge, const Platform *platform,
                             const Demands *demands, Choice *choice) {
     Table table = knowledge_table(knowledge, "driver_packages.tsv");
     FOR_EACH (row, table) {
         bool has_open = row_text(row, "open"), has_closed = row_text(row, "closed") || !has_open;
         if (suits_platform(arena, row, platform) && serves(demands, row_version(row, "branch")) &&
-            (has_open || !demands->needs_open) && (has_closed || !demands->needs_closed)) {
-            *choice = (Choice){row_version(row, "branch"), row, has_open && !demands->needs_closed};
+            suits_fabric(row, demands) && (has_open || !demands->needs_open) &&
+            (has_closed || !demands->needs_closed)) {
+            *choice = (Choice){row_version(row, "branch"), row, has_open && !demands->needs_closed,
+                               demands->fabric ? row_text(row, "fabric") : NULL};
             return;
         }
     }
@@ -130,15 +152,23 @@ static void write_packaged_fix(Arena *arena, const Choice *choice, const char *d
     const char *origin = row_text(choice->packages, "origin");
     fix->commands =
         str_words(arena, row_text(choice->packages, choice->open ? "open" : "closed"), ";");
+    if (choice->companions && fix->commands.count) {
+        const char **last = &fix->commands.items[fix->commands.count - 1];
+        *last = str_format(arena, "%s %s", *last, choice->companions);
+        VEC_PUSH(arena, fix->commands, "sudo systemctl enable nvidia-fabricmanager");
+    }
     fix->summary =
         str_format(arena, "Install %s%s%s%s", driver, origin ? " from " : "", origin ? origin : "",
                    origin && fix->commands.count ? ", which must be enabled first" : "");
 }
 
-static void write_fix(Arena *arena, const Host *host, const Choice *choice, const char *driver,
-                      Fix *fix) {
+static void write_fix(Arena *arena, Knowledge *knowledge, const Host *host, const Choice *choice,
+                      const char *driver, Fix *fix) {
     const Platform *platform = &host->platform;
-    if (platform->wsl) {
+    const char *provided = provider_advice(arena, knowledge, host, driver);
+    if (provided && (!platform->slurm || str_equal(driver_provider(host), "vgpu"))) {
+        fix->summary = provided;
+    } else if (platform->wsl) {
         fix->summary =
             str_format(arena, "On Windows, not inside WSL, install %s from %s, then restart WSL",
                        driver, DOWNLOADS);
@@ -191,10 +221,16 @@ bool plan_driver(Arena *arena, Knowledge *knowledge, const Host *host, Version l
     if (!version_known(choice.branch) || (demands.needs_open && demands.needs_closed))
         return false;
     const Platform *platform = &host->platform;
-    if (!host->described && !demands.windows && !platform->slurm && !platform->container)
+    if (!host->described && !demands.windows && !platform->slurm && !platform->container &&
+        !driver_provider(host))
         choose_packages(arena, knowledge, platform, &demands, &choice);
-    write_fix(arena, host, &choice, describe(arena, &demands, &choice), fix);
+    write_fix(arena, knowledge, host, &choice, describe(arena, &demands, &choice), fix);
+    fix->summary = with_driver_companions(arena, host, fix->summary);
     host_assume_driver(changed, version_higher(choice.branch, demands.lowest), source);
+    /* No new driver takes a GPU from the module that its owner gave it to. */
+    FOR_EACH (gpu, host->gpus)
+        if (gpu_is_set_aside(host, gpu) && !demands.all_aside)
+            VEC_PUSH(arena, changed->driver.undriven, *host_undriven(host, gpu));
     if (!demands.windows)
         changed->driver.open_modules = flag_of(choice.open, source);
     return true;

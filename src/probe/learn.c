@@ -89,9 +89,11 @@ bool probe_correct_host(Arena *arena, Knowledge *knowledge, const Probe *probe, 
     }
     if (!probe_passed(probe, STEP_DEVICES, -1))
         return false;
-    drop_gaps(&facts->unchecked, "the driver's libcuda");
-    drop_gaps(&facts->unchecked, "the device nodes");
-    drop_gaps(&facts->unchecked, "whether Fabric Manager");
+    static const char *const answered[] = {"the driver's libcuda", "the device nodes",
+                                           "whether Fabric Manager", "whether libcuda is",
+                                           "whether the driver has taken"};
+    for (size_t i = 0; i < ARRAY_COUNT(answered); i++)
+        drop_gaps(&facts->unchecked, answered[i]);
     if (version_known(probe->cuda) && is_hosts_library(arena, probe, facts))
         driver->cuda = (VersionFact){probe->cuda, source};
     bool news = correct_gpus(arena, knowledge, probe, host), all_known = true;

@@ -1,6 +1,7 @@
 #include "rules/advice.h"
 
 #include "knowledge/cuda.h"
+#include "rules/machine.h"
 #include "rules/signs.h"
 
 #include <string.h>
@@ -48,7 +49,7 @@ static const char *fill(const Case *c, const char *text, bool quoted) {
                                      {"{cuda}", text_of(arena, cuda, 2)},
                                      {"{major}", text_of(arena, cuda, 1)},
                                      {"{ceiling}", text_of(arena, ceiling, 2)},
-                                     {"{branch}", text_of(arena, host->driver.version.value, 1)},
+                                     {"{libcuda}", ubuntu_libcuda_package(arena, &host->driver)},
                                      {"{toolkits}", toolkits_for(c)}};
     for (size_t i = 0; i < ARRAY_COUNT(values); i++)
         if (str_contains(text, values[i][0]))
@@ -92,7 +93,8 @@ static bool add_remedy(const Case *c, const Row *row) {
     } else {
         remedy.traits = (has_kind(c, row, "root") ? NEEDS_ROOT : 0U) |
                         (has_kind(c, row, "restart") ? NEEDS_RESTART : 0U) |
-                        (has_kind(c, row, "stopgap") ? STOPGAP : 0U);
+                        (has_kind(c, row, "stopgap") ? STOPGAP : 0U) |
+                        (has_kind(c, row, "changes") ? CHANGES_DRIVER : 0U);
     }
     if (commands)
         remedy.commands = str_words(arena, str_replace(arena, commands, " ;; ", "\n"), "\n");

@@ -9,7 +9,9 @@ static void report_denied(Judge *judge, const DeviceNode *node) {
     finding_evidence(judge, finding, "device", node->path, "mode %04o%s%s", node->mode,
                      node->group ? ", group " : "", node->group ? node->group : "");
     finding->confirm = str_format(arena, "id; ls -l %s", str_shell_quote(arena, node->path));
-    if (host->platform.container)
+    /* Apptainer and Enroot keep the user's own groups. */
+    ContainerKind container = host->platform.container;
+    if (container && container != CONTAINER_APPTAINER && container != CONTAINER_ENROOT)
         finding_advice(judge, finding, 0,
                        "Start the container with the group that owns the device: --group-add GID "
                        "for Docker, --group-add keep-groups for Podman",
@@ -92,7 +94,7 @@ static void report_uvm_down(Judge *judge) {
                                               : "no set-user-id nvidia-modprobe");
     if (host->platform.container)
         finding_advice(judge, finding, NEEDS_ROOT,
-                       "Run this on the host, then start the container again with /dev/nvidia-uvm",
+                       "Make /dev/nvidia-uvm, then start the container again with it",
                        "sudo nvidia-modprobe -u -c 0");
     else if (loaded)
         finding_advice(judge, finding, NEEDS_ROOT,
@@ -105,6 +107,24 @@ static void report_uvm_down(Judge *judge) {
             "sudo modprobe nvidia_uvm\nsudo nvidia-modprobe -u -c 0");
 }
 
+/* From 570.133 on, the module can be loaded again without a word in the log. */
+static void report_uvm_fatal(Judge *judge, const KernelEvent *fatal) {
+    bool tells = version_below(judge->facts->host.driver.version.value, version_parse("570.133"));
+    Severity severity = tells ? SEVERITY_ERROR : severity_by_age(fatal, SEVERITY_ERROR);
+    if (probe_passed(&judge->facts->probe, STEP_CONTEXT, -1))
+        return;
+    Finding *finding =
+        severity == SEVERITY_ERROR
+            ? uvm_broken(judge, LIKELY, "nvidia_uvm has stopped after a fatal error")
+            : uvm_broken(judge, POSSIBLE,
+                         "nvidia_uvm had a fatal error, and stays stopped until it is reloaded");
+    finding->severity = severity;
+    machine_cite_event(judge, finding, fatal);
+    finding_advice(judge, finding, NEEDS_ROOT,
+                   "Stop the programs that use CUDA and reload the module, or restart",
+                   "sudo modprobe -r nvidia_uvm\nsudo modprobe nvidia_uvm");
+}
+
 /* An unloaded nvidia_uvm is normal until the first CUDA program runs. */
 static void judge_uvm(Judge *judge) {
     const Host *host = &judge->facts->host;
@@ -115,11 +135,7 @@ static void judge_uvm(Judge *judge) {
     bool down = driver->uvm_loaded.state == NO ||
                 (driver->uvm_loaded.state == YES && devices->uvm.state == NODE_ABSENT);
     if (fatal && driver->uvm_loaded.state != NO) {
-        Finding *finding = uvm_broken(judge, LIKELY, "nvidia_uvm has stopped after a fatal error");
-        machine_cite_event(judge, finding, fatal);
-        finding_advice(judge, finding, NEEDS_ROOT,
-                       "Stop the programs that use CUDA and reload the module, or restart",
-                       "sudo modprobe -r nvidia_uvm\nsudo modprobe nvidia_uvm");
+        report_uvm_fatal(judge, fatal);
     } else if (driver->uvm_loaded.state == NO && driver->module.uvm_built.state == NO) {
         Finding *finding = uvm_broken(
             judge, CERTAIN, "nvidia_uvm, which CUDA needs, is not installed for this kernel");

@@ -62,7 +62,7 @@ static void add_remedy(Judge *judge, Finding *finding, const Gpu *gpu, Misfit mi
     else if (misfit == MISFIT_NEEDS_PROPRIETARY && flavours != OPEN_UNUSABLE)
         advice = "Install the driver's proprietary kernel modules";
     if (advice)
-        finding_advice(judge, finding, NEEDS_ROOT | NEEDS_RESTART, advice, NULL);
+        finding_advice(judge, finding, NEEDS_ROOT | NEEDS_RESTART | CHANGES_DRIVER, advice, NULL);
     else
         finding_remedy(judge, finding,
                        (Remedy){.kind = REMEDY_DRIVER, .driver = gpu->first_driver});
@@ -83,14 +83,30 @@ static bool stops_the_job(Judge *judge, const Gpu *gpu, bool some_gpu_fits) {
            (host->described && gpu_list_contains(visible_gpus(judge->arena, host), gpu));
 }
 
+/* A GPU that is set aside, or that this container or job was not given beside one that it was, is
+ * none of the program's business. */
+static GpuList gpus_that_matter(Arena *arena, const Host *host) {
+    GpuList free = {0}, granted = {0};
+    FOR_EACH (gpu, host->gpus) {
+        if (gpu_is_set_aside(host, gpu))
+            continue;
+        VEC_PUSH(arena, free, gpu);
+        if (gpu->granted.state != NO)
+            VEC_PUSH(arena, granted, gpu);
+    }
+    return granted.count ? granted : free;
+}
+
 bool judge_driver_fit(Judge *judge) {
     const Host *host = &judge->facts->host;
+    GpuList gpus = gpus_that_matter(judge->arena, host);
     bool some_gpu_fits = false;
-    FOR_EACH (gpu, host->gpus)
-        some_gpu_fits |= !driver_misfit(judge->knowledge, host, gpu);
+    FOR_EACH (gpu, gpus)
+        some_gpu_fits |= !driver_misfit(judge->knowledge, host, *gpu);
 
     GpuList reported = {0};
-    FOR_EACH (gpu, host->gpus) {
+    FOR_EACH (each, gpus) {
+        const Gpu *gpu = *each;
         Misfit misfit = driver_misfit(judge->knowledge, host, gpu);
         if (!misfit || model_is_among(gpu, reported))
             continue;

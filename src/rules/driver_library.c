@@ -6,7 +6,14 @@
 static void advise_removal(Judge *judge, Finding *finding, const Library *library) {
     Arena *arena = judge->arena;
     const char *folder = path_parent(arena, library->path);
-    if (library->variable)
+    /* The toolkit's mount cannot be moved, and its folder holds the host's libraries too. */
+    if (library->flavour == FLAVOUR_COMPAT && !library_is_in_compat_folder(arena, library->path) &&
+        !library_is_in_compat_folder(arena, library->real_path))
+        finding_advice(judge, finding, 0,
+                       "Take the cuda-compat package, or /usr/local/cuda/compat, out of the image, "
+                       "so that the container toolkit does not mount its libcuda",
+                       NULL);
+    else if (library->variable)
         remedy_drop_entry(judge, finding, library);
     else if (str_equal(library->via, "ld.so.cache"))
         finding_advice(

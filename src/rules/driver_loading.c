@@ -1,31 +1,33 @@
 /* driver-missing and driver-not-loaded: there is a GPU, and NVIDIA's module does not drive it. */
 #include "rules/machine.h"
+#include "rules/place.h"
 
 static const unsigned root_and_restart = NEEDS_ROOT | NEEDS_RESTART;
 
-/* The module that has a GPU, where every GPU is out of the driver's hands. */
+/* The module that has a GPU, where every GPU is out of the driver's hands. One that was set aside
+ * is the reason only where no other is left. */
 static const UndrivenGpu *rival(const Host *host) {
-    const UndrivenGpu *found = NULL;
+    const UndrivenGpu *found = NULL, *aside = NULL;
+    bool all_aside = true;
     FOR_EACH (gpu, host->gpus) {
         const UndrivenGpu *undriven = host_undriven(host, gpu);
         if (!undriven)
             return NULL;
-        if (undriven->holder && !found)
-            found = undriven;
+        if (gpu_is_set_aside(host, gpu)) {
+            aside = aside ? aside : undriven;
+            continue;
+        }
+        all_aside = false;
+        found = !found && undriven->holder ? undriven : found;
     }
-    return found;
-}
-
-static bool is_nouveau(const UndrivenGpu *undriven) {
-    return str_equal(undriven->holder, "nouveau") || str_starts(undriven->holder, "Nova") ||
-           str_starts(undriven->holder, "nova");
+    return all_aside ? aside : found;
 }
 
 static void report_missing(Judge *judge) {
     const Host *host = &judge->facts->host;
     const Driver *driver = &host->driver;
     const UndrivenGpu *held = rival(host);
-    bool nouveau = held ? is_nouveau(held) : driver->module.nouveau_loaded.state == YES;
+    bool nouveau = held ? held_by_nouveau(held) : driver->module.nouveau_loaded.state == YES;
     const char *subject = machine_gpu_subject(host);
     Finding *finding =
         finding_add(judge, CAUSE_DRIVER_MISSING, SEVERITY_ERROR,
@@ -180,7 +182,12 @@ static void report_secure_boot(Judge *judge, const KernelEvent *rejection) {
                    "next start shows",
                    by_dkms ? str_format(judge->arena, "sudo mokutil --import %s", key) : NULL);
     finding_advice(judge, finding, root_and_restart,
-                   "Install the distribution's signed modules, or turn Secure Boot off", NULL);
+                   driver_provider(host)
+                       ? "Turn Secure Boot off"
+                       : with_driver_companions(
+                             judge->arena, host,
+                             "Install the distribution's signed modules, or turn Secure Boot off"),
+                   NULL);
 }
 
 static void report_unexplained(Judge *judge) {
@@ -196,7 +203,7 @@ static void report_not_loaded(Judge *judge) {
     const ModuleSetup *module = &host->driver.module;
     const UndrivenGpu *held = rival(host);
     const KernelEvent *rejection = host_event(host, EVENT_SIGNATURE_REJECTED, NULL);
-    if (held && !is_nouveau(held))
+    if (held && !held_by_nouveau(held))
         report_rival(judge, held->holder, held->source, false);
     else if (module->built.state == NO)
         report_unbuilt(judge);
@@ -223,5 +230,5 @@ void judge_driver_loading(Judge *judge) {
     else if (driver->running.state == NO)
         report_not_loaded(judge);
     else if (driver->running.state == YES && held)
-        report_rival(judge, held->holder, held->source, is_nouveau(held));
+        report_rival(judge, held->holder, held->source, held_by_nouveau(held));
 }

@@ -2,13 +2,20 @@
 #include "rules/machine.h"
 #include "rules/stack.h"
 
+/* Ubuntu turns the packages of an old branch into transitional ones, which bring a later branch.
+ * Naming the version keeps apt from following them. */
+static const char *ubuntu_command(Arena *arena, const Driver *driver) {
+    const char *package = ubuntu_libcuda_package(arena, driver);
+    return package && version_known(driver->version.value)
+               ? str_format(arena, "sudo apt-get install --reinstall %s='%s%s*'", package,
+                            driver->version.value.text, driver->version.value.count > 1 ? "-" : ".")
+               : NULL;
+}
+
 static const char *library_package(Arena *arena, const Host *host) {
     const Platform *platform = &host->platform;
-    int branch = host->driver.version.value.part[0];
     if (machine_is_like(arena, platform, "ubuntu"))
-        return branch ? str_format(arena, "sudo apt-get install --reinstall libnvidia-compute-%d",
-                                   branch)
-                      : NULL;
+        return ubuntu_command(arena, &host->driver);
     if (machine_is_like(arena, platform, "debian"))
         return "sudo apt-get install --reinstall libcuda1";
     if (str_equal(platform->distribution, "fedora"))
@@ -30,10 +37,13 @@ static void report_incomplete(Judge *judge) {
     finding_evidence(judge, finding, "libcuda", driver->has_library.source, "%s",
                      problem ? problem : "not found");
     finding->confirm = "/sbin/ldconfig -p | grep libcuda.so.1";
-    finding_advice(judge, finding, NEEDS_ROOT,
-                   "Install the driver's CUDA library, at the module's version and from the same "
-                   "source",
-                   library_package(judge->arena, host));
+    /* From a provider there is only the whole driver. */
+    if (!driver_provider(host))
+        finding_advice(judge, finding, NEEDS_ROOT | CHANGES_DRIVER,
+                       "Install the driver's CUDA library, at the module's version and from the "
+                       "same source; if that version is gone, replace the whole driver",
+                       library_package(judge->arena, host));
+    finding_remedy(judge, finding, (Remedy){.kind = REMEDY_DRIVER});
 }
 
 static bool differ(Version a, Version b) {
@@ -50,6 +60,8 @@ static void advise_mismatch(Judge *judge, Finding *finding, Version library) {
     else if (version_below(host->driver.version.value, library))
         finding_advice(judge, finding, NEEDS_ROOT | NEEDS_RESTART,
                        "Restart, to load the module that came with the update", "sudo reboot");
+    else if (driver_provider(host))
+        finding_remedy(judge, finding, (Remedy){.kind = REMEDY_DRIVER});
     else
         finding_advice(judge, finding, NEEDS_ROOT | NEEDS_RESTART,
                        "Restart; if the versions still differ, remove all driver installations "

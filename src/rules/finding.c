@@ -1,5 +1,7 @@
 #include "rules/finding.h"
 
+#include "rules/place.h"
+
 Finding *finding_add(Judge *judge, Cause cause, Severity severity, Confidence confidence,
                      const char *subject, const char *summary_format, ...) {
     Finding *finding = ARENA_NEW(judge->arena, Finding);
@@ -25,7 +27,7 @@ void finding_evidence(Judge *judge, Finding *finding, const char *label, const c
 }
 
 void finding_remedy(Judge *judge, Finding *finding, Remedy remedy) {
-    VEC_PUSH(judge->arena, finding->remedies, remedy);
+    VEC_PUSH(judge->arena, finding->remedies, remedy_for_place(judge, finding->cause, remedy));
 }
 
 void finding_advice(Judge *judge, Finding *finding, unsigned traits, const char *summary,

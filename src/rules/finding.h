@@ -14,7 +14,8 @@ typedef struct {
     const char *source; /* a file, variable, flag or table; may be NULL */
 } Evidence;
 
-enum { NEEDS_ROOT = 1, NEEDS_RESTART = 2, STOPGAP = 4 };
+/* CHANGES_DRIVER: advice that installs or removes a part of the driver. */
+enum { NEEDS_ROOT = 1, NEEDS_RESTART = 2, STOPGAP = 4, CHANGES_DRIVER = 8 };
 
 typedef enum {
     REMEDY_ADVICE,    /* no fact can express it: shown as written, and never called checked */

@@ -1,5 +1,5 @@
 /* gpu-fault, from the kernel log. An Xid is not a fault in itself: most blame a program, the GPU
- * may be someone else's, and a reset leaves no trace in the log. */
+ * may be someone else's, and a reset may leave no trace in the log. */
 #include "facts/visibility.h"
 #include "knowledge/xids.h"
 #include "rules/machine.h"
@@ -17,6 +17,26 @@ static bool is_old(const KernelEvent *event) {
     return event->age > DAY;
 }
 
+static Severity at_most(Severity severity, Severity limit) {
+    return severity > limit ? severity : limit;
+}
+
+/* Half an hour is time enough for a periodic health check to see it. */
+Severity severity_by_age(const KernelEvent *event, Severity fresh) {
+    if (is_old(event))
+        return SEVERITY_NOTE;
+    return event->age > HOUR / 2 ? at_most(fresh, SEVERITY_WARNING) : fresh;
+}
+
+/* Xid 154 names the recovery that a GPU needs. No reset stands in for this one. */
+static bool awaits_restart(const Host *host, const KernelEvent *fault) {
+    FOR_EACH (event, host->driver.events)
+        if (pci_same_device(event->pci_address, fault->pci_address) &&
+            str_contains(str_after(event->text, " to 0x"), "Node Reboot Required"))
+            return true;
+    return false;
+}
+
 static Fault fault_of(Judge *judge, const KernelEvent *event) {
     Arena *arena = judge->arena;
     /* Only a restart brings such a GPU back, so its age does not matter. */
@@ -25,7 +45,7 @@ static Fault fault_of(Judge *judge, const KernelEvent *event) {
                        event->xid ? "has fallen off the bus (Xid 79)" : "has fallen off the bus",
                        xid_lookup(judge->knowledge, XID_OFF_BUS).action};
     if (event->kind == EVENT_INIT_FAILED)
-        return (Fault){event, is_old(event) ? SEVERITY_NOTE : SEVERITY_ERROR, false,
+        return (Fault){event, severity_by_age(event, SEVERITY_ERROR), false,
                        "could not be started by the driver (RmInitAdapter failed)",
                        "power the machine off and on; if it recurs, check the card's power and "
                        "seating, and in a virtual machine its passthrough settings"};
@@ -33,7 +53,8 @@ static Fault fault_of(Judge *judge, const KernelEvent *event) {
     if (xid.xid_class != XID_HARDWARE && xid.xid_class != XID_DRIVER)
         return (Fault){0};
     Severity fresh = xid.xid_class == XID_HARDWARE ? SEVERITY_ERROR : SEVERITY_WARNING;
-    return (Fault){event, is_old(event) ? SEVERITY_NOTE : fresh, false,
+    bool lasts = awaits_restart(&judge->facts->host, event);
+    return (Fault){event, lasts ? fresh : severity_by_age(event, fresh), false,
                    str_format(arena, "reported Xid %d: %s", event->xid, xid.meaning), xid.action};
 }
 
@@ -54,8 +75,26 @@ static Fault gravest_fault(Judge *judge, const Gpu *gpu) {
     return gravest;
 }
 
-static Severity at_most(Severity severity, Severity limit) {
-    return severity > limit ? severity : limit;
+/* Its index among the probe's GPUs, or -1. */
+static int probed_index(const Probe *probe, const Gpu *gpu) {
+    FOR_EACH (probed, probe->gpus)
+        if (pci_same_device(probed->pci_address, gpu->pci_address) ||
+            (gpu->uuid && str_equal(probed->uuid, gpu->uuid)))
+            return (int)(probed - probe->gpus.items);
+    return -1;
+}
+
+/* Whether the program would use the GPU. Of those that CUDA_VISIBLE_DEVICES chooses, CUDA's own
+ * list is sure; the files cannot place a MIG instance, and then allow more GPUs than were named. */
+static Truth is_in_use(Judge *judge, const Gpu *gpu, GpuList visible) {
+    const Facts *facts = judge->facts;
+    const char *chosen = variables_get(facts->host.variables, "CUDA_VISIBLE_DEVICES");
+    if (chosen && probe_passed(&facts->probe, STEP_DEVICES, -1) &&
+        facts->probe.gpus.count >= str_words(judge->arena, chosen, ", ").count)
+        return probed_index(&facts->probe, gpu) >= 0 ? YES : NO;
+    if (!gpu_list_contains(visible, gpu))
+        return NO;
+    return chosen && visible.count > str_words(judge->arena, chosen, ", ").count ? UNKNOWN : YES;
 }
 
 /* How far a fault of this GPU is the user's problem. */
@@ -66,11 +105,18 @@ static Severity weigh(Judge *judge, const Gpu *gpu, const Fault *fault) {
         bool was_only_gpu = !host->gpus.count && fault->off_bus && !is_old(fault->event);
         return !placeable || was_only_gpu ? fault->severity : SEVERITY_NOTE;
     }
-    if (gpu->granted.state == NO)
+    if (gpu->granted.state == NO || gpu_is_set_aside(host, gpu))
         return SEVERITY_NOTE;
+    /* A GPU that has just run a kernel has recovered, though a fresh fault may come back. */
+    int probed = probed_index(&judge->facts->probe, gpu);
+    if (probed >= 0 && probe_passed(&judge->facts->probe, STEP_KERNEL, probed))
+        return severity_by_age(fault->event, fault->severity) == SEVERITY_ERROR ? SEVERITY_WARNING
+                                                                                : SEVERITY_NOTE;
     GpuList visible = visible_gpus(judge->arena, host);
-    if (!gpu_list_contains(visible, gpu))
-        return at_most(fault->severity, fault->off_bus ? SEVERITY_WARNING : SEVERITY_NOTE);
+    Truth in_use = is_in_use(judge, gpu, visible);
+    if (in_use != YES)
+        return at_most(fault->severity,
+                       fault->off_bus || in_use == UNKNOWN ? SEVERITY_WARNING : SEVERITY_NOTE);
     /* CUDA passes over a GPU that never started. */
     if (fault->event->kind == EVENT_INIT_FAILED)
         FOR_EACH (other, visible)

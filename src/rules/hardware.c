@@ -6,6 +6,14 @@ static const char ask_for_gpu[] = "srun --gres=gpu:1 --pty bash";
 static void advise_cluster(Judge *judge, Finding *finding) {
     const Platform *platform = &judge->facts->host.platform;
     bool in_job = platform->slurm == SLURM_JOB;
+    if (platform->salloc) {
+        finding_evidence(judge, finding, "Slurm", platform->slurm_source,
+                         "allocated, but this shell is not on the job's nodes");
+        finding_advice(judge, finding, 0,
+                       "Start the program, or a shell, with srun, which runs it in the allocation",
+                       "srun --pty bash");
+        return;
+    }
     finding_evidence(judge, finding, "Slurm", platform->slurm_source, "%s",
                      in_job ? "inside a job" : "outside any job");
     finding_advice(judge, finding, 0,
@@ -18,11 +26,11 @@ static void advise_cluster(Judge *judge, Finding *finding) {
 
 static void report_withheld(Judge *judge) {
     const Host *host = &judge->facts->host;
-    Finding *finding =
-        finding_add(judge, CAUSE_NO_NVIDIA_GPU, SEVERITY_ERROR, CERTAIN, "this job", "%s",
-                    host->platform.slurm == SLURM_JOB
-                        ? "this Slurm job was given no GPU"
-                        : "Slurm keeps this machine's GPUs for jobs, and this is not one");
+    Finding *finding = finding_add(
+        judge, CAUSE_NO_NVIDIA_GPU, SEVERITY_ERROR, CERTAIN, "this job", "%s",
+        host->platform.slurm == SLURM_JOB ? "this Slurm job was given no GPU"
+        : host->platform.salloc ? "the shell of salloc gets no GPU: only what srun starts does"
+                                : "Slurm keeps this machine's GPUs for jobs, and this is not one");
     machine_cite_gpu(judge, finding);
     const char *value = variables_get(host->variables, "CUDA_VISIBLE_DEVICES");
     if (host->driver.devices.gpu.state == NODE_BLOCKED)
@@ -37,6 +45,8 @@ static void report_withheld(Judge *judge) {
 static const char *absence_summary(Arena *arena, const Host *host) {
     if (host->platform.slurm == SLURM_JOB)
         return "this Slurm job runs on a node that has no NVIDIA GPU";
+    if (host->platform.salloc)
+        return "this machine has no NVIDIA GPU: salloc has left this shell on the login node";
     if (host->platform.slurm == SLURM_LOGIN)
         return "this machine has no NVIDIA GPU: it looks like the login node of a Slurm cluster";
     if (host->other_vendors.count)

@@ -38,6 +38,14 @@ bool machine_is_like(Arena *arena, const Platform *platform, const char *id) {
            strlist_contains(str_words(arena, platform->distribution_like, " "), id);
 }
 
+const char *ubuntu_libcuda_package(Arena *arena, const Driver *driver) {
+    int branch = driver->version.value.part[0];
+    if (driver->package_suffix)
+        return str_shell_quote(arena,
+                               str_format(arena, "libnvidia-compute%s", driver->package_suffix));
+    return branch ? str_format(arena, "libnvidia-compute-%d", branch) : NULL;
+}
+
 bool scheduler_withholds_gpus(const Host *host) {
     const Platform *platform = &host->platform;
     const Devices *devices = &host->driver.devices;

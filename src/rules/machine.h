@@ -13,6 +13,11 @@ void machine_cite_driver(Judge *judge, Finding *finding);
 void machine_cite_event(Judge *judge, Finding *finding, const KernelEvent *event);
 /* Whether the distribution is `id` or derives from it. */
 bool machine_is_like(Arena *arena, const Platform *platform, const char *id);
+/* The package that holds this driver's libcuda on Ubuntu; NULL where its branch is unknown. */
+const char *ubuntu_libcuda_package(Arena *arena, const Driver *driver);
+/* How grave an event still is that a reset or a reload may have mended without a word in the log.
+ */
+Severity severity_by_age(const KernelEvent *event, Severity fresh);
 /* Whether a scheduler keeps every GPU of the machine from this process. */
 bool scheduler_withholds_gpus(const Host *host);
 

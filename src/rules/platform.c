@@ -21,6 +21,9 @@ static const char *gpu_request(const Platform *platform) {
                "the NVIDIA Container Toolkit";
     case CONTAINER_APPTAINER:
         return "Start the container with `apptainer exec --nv`";
+    case CONTAINER_ENROOT:
+        return "Set NVIDIA_VISIBLE_DEVICES=all and NVIDIA_DRIVER_CAPABILITIES=compute,utility "
+               "before srun, or give them to `enroot start` with --env";
     case CONTAINER_KUBERNETES:
         return "Ask for a GPU in the pod's resources.limits: `nvidia.com/gpu: 1`";
     default:
@@ -126,7 +129,8 @@ static void judge_container(Judge *judge) {
         report_no_device(judge);
     else if (host->driver.has_library.state == NO)
         report_no_library(judge);
-    else if (host->platform.container != CONTAINER_APPTAINER) /* which shares the host's */
+    else if (host->platform.container != CONTAINER_APPTAINER &&
+             host->platform.container != CONTAINER_ENROOT) /* which share the host's */
         judge_shared_memory(judge);
 }
 

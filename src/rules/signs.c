@@ -24,6 +24,7 @@ static void platform_signs(Signs *signs, const Platform *platform, const Testimo
     sign(signs, "macos", platform->os == OS_MACOS);
     sign(signs, "container", platform->container);
     sign(signs, "apptainer", platform->container == CONTAINER_APPTAINER);
+    sign(signs, "enroot", platform->container == CONTAINER_ENROOT);
     sign(signs, "kubernetes", platform->container == CONTAINER_KUBERNETES);
     sign(signs, "slurm", platform->slurm);
     sign(signs, "jetson", platform->jetson);
@@ -37,7 +38,7 @@ static void gpu_signs(Signs *signs, const Host *host, const Testimony *testimony
     sign(signs, "several-gpus", host->gpus.count > 1 || testimony->several_gpus.state == YES);
     sign(signs, "one-gpu", host->gpus.count == 1 && host->all_gpus_listed);
     FOR_EACH (gpu, host->gpus) {
-        int capability = gpu->capability;
+        int capability = gpu_is_set_aside(host, gpu) ? 0 : gpu->capability;
         sign(signs, "before-maxwell", capability && capability < MAXWELL);
         sign(signs, "before-turing", capability && capability < TURING);
         sign(signs, "before-ampere", capability && capability < AMPERE);
@@ -50,6 +51,7 @@ static void gpu_signs(Signs *signs, const Host *host, const Testimony *testimony
         sign(signs, "nvswitch-class",
              gpu->gpu_class == CLASS_DATACENTER && capability >= AMPERE && capability % 10 < 6);
     }
+    sign(signs, "driver-provided", driver_provider(host));
     sign(signs, "driver-known", version_known(host->driver.version.value));
     /* Seen in the machine's files. A report may show the module from before it broke. */
     sign(signs, "module-loaded",

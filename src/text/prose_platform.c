@@ -164,13 +164,15 @@ static void read_windows_build(Reading *reading) {
 }
 
 static void read_container(Reading *reading) {
-    /* The more particular come first: Apptainer and Kubernetes run Docker's images. */
+    /* The more particular come first: Apptainer, Enroot and Kubernetes run Docker's images. */
     static const struct {
         ContainerKind kind;
         const char *pattern;
     } signs[] = {
         {CONTAINER_APPTAINER, "singularity(?![a-z])"},
         {CONTAINER_APPTAINER, "apptainer"},
+        {CONTAINER_ENROOT, WORD "(?:enroot|pyxis)" END},
+        {CONTAINER_ENROOT, "--container-image[= ]"},
         {CONTAINER_KUBERNETES,
          WORD "(?:k(?:ubernetes|8s|3s|ubectl|ubelet)|in(?:side)? (?:the|a|my) pod)" END},
         {CONTAINER_PODMAN, "podman"},

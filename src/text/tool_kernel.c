@@ -166,7 +166,28 @@ static void read_dkms_status(Reading *reading) {
         module->other_kernels = kernels;
 }
 
+/* What a change of driver must respect. */
+static void read_driver_ties(Reading *reading) {
+    static const char *const virtual_gpu[] = {
+        "virtualization mode ?: vgpu",    "<virtualization_mode>vgpu",
+        "vgpu software licensed product", "nvidia-gridd",
+        "\\d-grid(?:-[a-z]+)?\\.run",     "nvidia-linux-grid-\\d",
+        "nvrm: the nvidia vgpu"};
+    static const char *const switches[] = {
+        "bridge(?: \\[0680\\])?: nvidia corporation [^:]{0,40}(?:nvswitch|1ac2|1af1|22a3)",
+        "nvidia-nvswitch\\d", "nv-fabricmanager", "nvidia-fabricmanager"};
+    Host *host = &reading->facts->host;
+    Match match;
+    for (size_t i = 0; i < ARRAY_COUNT(virtual_gpu); i++)
+        if (document_has(reading->document, virtual_gpu[i]))
+            host->driver.provider = "vgpu";
+    for (size_t i = 0; i < ARRAY_COUNT(switches); i++)
+        if (document_find(reading->document, switches[i], 0, &match))
+            state_flag(&host->has_nvswitch, true, match.source);
+}
+
 void read_kernel_output(Reading *reading) {
+    read_driver_ties(reading);
     read_module_version(reading);
     read_events(reading);
     read_gpus(reading);

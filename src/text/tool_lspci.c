@@ -34,7 +34,8 @@ static bool identify(Reading *reading, const Document *description, Gpu *gpu) {
 
 static void read_holder(Reading *reading, const Document *description, const Gpu *gpu) {
     Match match;
-    if (document_find(description, "kernel driver in use: (nouveau|vfio-pci)", 0, &match))
+    if (document_find(description, "kernel driver in use: (nouveau|vfio-pci|pci-stub|pciback)", 0,
+                      &match))
         VEC_PUSH(reading->arena, reading->facts->host.driver.undriven,
                  (UndrivenGpu){gpu->pci_address, match.group[1], match.source});
 }

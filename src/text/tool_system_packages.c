@@ -33,15 +33,28 @@ static void consensus_add(Consensus *consensus, const Match *package) {
     state_version(&consensus->fact, version, package->source);
 }
 
+/* It is named for one branch, and only brings the packages of a later one. */
+static bool is_transitional(const Document *document, const Match *package) {
+    enum { LONGEST_DESCRIPTION = 120 };
+    Document rest = document_part(document, package->end, package->end + LONGEST_DESCRIPTION);
+    return document_has(&rest, "\\G(?:(?! [ihr][ic] ).)*?transitional package");
+}
+
 static void read_driver_packages(Reading *reading) {
+    enum { MOST_PACKAGES = 200 };
     static const char *const modules[] = {
         "nvidia-driver*", "nvidia-dkms*",  "nvidia-kernel-*", "nvidia-headless*", "nvidia-open*",
         "*kmod-nvidia*",  "cuda-drivers*", "nvidia-3*",       "nvidia",           NULL};
     static const char *const libraries[] = {"libnvidia-compute*", "libcuda1*", "*nvidia*-cuda-libs",
                                             "nvidia-utils", NULL};
     Consensus module = {0}, library = {0};
+    VEC(Match) packages = {0};
     for (size_t i = 0; i < ARRAY_COUNT(forms); i++) {
         FOR_EACH_MATCH (package, reading->document, forms[i]) {
+            if (is_transitional(reading->document, &package))
+                continue;
+            if (packages.count < MOST_PACKAGES)
+                VEC_PUSH(reading->arena, packages, package);
             if (matches_any(package.group[1], libraries))
                 consensus_add(&library, &package);
             else if (matches_any(package.group[1], modules))
@@ -58,6 +71,9 @@ static void read_driver_packages(Reading *reading) {
         state_flag(&driver->installed, true, module.fact.source);
     if (!installed->mixed)
         state_version(&driver->version, installed->fact.value, installed->fact.source);
+    FOR_EACH (package, packages)
+        driver_note_package(reading->arena, driver, package->group[1],
+                            version_parse(package->group[2]));
     /* An nvidia-smi that works has found libraries that fit, whatever else is installed. */
     if (!library.mixed && facts->testimony.smi_works.state != YES)
         state_version(&driver->library_version, library.fact.value, library.fact.source);

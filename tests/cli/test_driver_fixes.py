@@ -1,8 +1,7 @@
 """A fix that installs a driver must suit the GPUs and the place where it is read."""
 
 import pytest
-from support.binaries import library, program
-from support.machine_cases import checker
+from support.machine_cases import checker, distribution, install_cuda_13_program
 from support.machines import unfold
 
 AMPERE, BLACKWELL, PASCAL, KEPLER = "2204", "2b85", "1b06", "1024"
@@ -10,10 +9,6 @@ AMPERE, BLACKWELL, PASCAL, KEPLER = "2204", "2b85", "1b06", "1024"
 
 def gpus(*devices):
     return "\n".join(f"pci 0000:0{n + 1}:00.0 10de:{d} 030000" for n, d in enumerate(devices))
-
-
-def distribution(name, release="", like=""):
-    return f'etc/os-release:\n| ID={name}\n| VERSION_ID="{release}"\n| ID_LIKE="{like}"'
 
 
 def driver_fixes(report):
@@ -33,18 +28,6 @@ def first_driver(whycuda, tmp_path):
         return driver_fixes(report)[0]
 
     return fix
-
-
-def install_cuda_13_program(root):
-    source = "void version(int *out) { *out = 13000; }"
-    library(root / "app/libcudart.so.13", source=source)
-    return program(
-        root / "app/main",
-        needed=["libcudart.so.13"],
-        runpath="$ORIGIN",
-        containers=[["sm_86"]],
-        flags=["-nostdlib"],
-    )
 
 
 @pytest.fixture

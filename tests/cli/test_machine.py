@@ -1,17 +1,13 @@
 """What `check` learns of a machine, and the causes in its hardware and platform."""
 
 import pytest
-from support.machine_cases import LIB, RTX_3090, checker, gaps, library, log, only_gpu, summary
+from support.machine_cases import LIB, RTX_3090, checker, gaps, library, log, only_gpu, summary, xid
 from support.machines import MACHINES
 
 
 @pytest.fixture
 def check(whycuda, tmp_path):
     return checker(whycuda, tmp_path)
-
-
-def xid(number, time=899000, address="0000:01:00"):
-    return f"[{time}.123456] NVRM: Xid (PCI:{address}): {number}, pid=71, name=python, details"
 
 
 class TestFacts:

@@ -1,7 +1,17 @@
 """The causes that lie in the driver: loading, libraries, fit and devices."""
 
 import pytest
-from support.machine_cases import LIB, RTX_3090, checker, gaps, library, log, only_gpu, summary
+from support.machine_cases import (
+    LIB,
+    RTX_3090,
+    checker,
+    driver,
+    gaps,
+    library,
+    log,
+    only_gpu,
+    summary,
+)
 
 KERNEL = "lib/modules/6.8.0-45-generic"
 NO_UVM = "proc/modules = nvidia 56868864 0 - Live\ndrop dev/nvidia-uvm"
@@ -12,16 +22,6 @@ SECURE_BOOT = "sys/firmware/efi/efivars/SecureBoot-8be4df61-93ca-11d2-aa0d-00e09
 @pytest.fixture
 def check(whycuda, tmp_path):
     return checker(whycuda, tmp_path)
-
-
-def driver(version, flavour="x86_64 Kernel Module"):
-    return "\n".join(
-        [
-            f"proc/driver/nvidia/version = NVRM version: NVIDIA UNIX {flavour}  {version}  Mon",
-            library("libcuda", version),
-            library("libnvidia-ml", version),
-        ]
-    )
 
 
 class TestLoading:
