@@ -35,7 +35,7 @@ async function explain(reveal) {
     const report = attached || new File([reportArea.value], "the text");
     const answer = await explanation.ask(
         {command: "explain", name: report.name, ...machineOf(explainForm)}, report);
-    if (answer)
+    if (answer && answer.lines.length) // a snapshot has none
         showListing(answer.lines, answer.findings, explanation.place);
     else
         listingCard.hidden = true;

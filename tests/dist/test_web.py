@@ -204,6 +204,12 @@ def test_evidence_leads_to_its_line_in_a_dropped_file(page, text, encode):
     expect(line).to_be_in_viewport()
 
 
+def test_a_dropped_snapshot_is_judged(page):
+    snapshot = (REPOSITORY / "tests/snapshots/format-1.json").read_text()
+    drop(page, "node.json.gz", gzip.compress(snapshot.encode("utf-16")))
+    expect_cause(page, "library-corrupt")
+
+
 def test_a_big_log_is_read_beside_the_page_and_can_be_dropped_again(page, tmp_path):
     (tmp_path / "big.log").write_text(long_log(2_000_000))
     with page.expect_file_chooser() as chooser:
