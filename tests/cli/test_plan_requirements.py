@@ -1,5 +1,7 @@
 """`whycuda plan` goes by a wheel, an index and the rest of a requirements file, or says why not."""
 
+import codecs
+
 import pytest
 
 INDEX = "https://download.pytorch.org/whl"
@@ -236,6 +238,8 @@ SAVED = {
     "no-break spaces": CLEAN.replace(" ", "\xa0").encode(),
     "UTF-8 with a mark": CLEAN.encode("utf-8-sig"),
     "joined files with marks": CLEAN.replace("\nt", "\n\ufefft").encode(),
+    "UTF-16": CLEAN.replace("\n", "\r\n").encode("utf-16"),
+    "UTF-16, big-endian": codecs.BOM_UTF16_BE + CLEAN.encode("utf-16-be"),
     "cp1252": CLEAN.encode("cp1252"),
 }
 
