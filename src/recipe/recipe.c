@@ -7,7 +7,9 @@
 static const char too_much[] = "expands to more text than a recipe may";
 
 static const char *plain_text(Arena *arena, const char *bytes, size_t length) {
-    char *text = decode_lines(arena, bytes, length), *kept = text;
+    static const char no_break_space[] = "\xc2\xa0"; /* of lines copied from a web page */
+    char *text = str_replace(arena, decode_lines(arena, bytes, length), no_break_space, " ");
+    char *kept = text;
     for (const char *at = text;; at++) {
         while ((!*at || *at == '\n') && kept > text && (kept[-1] == ' ' || kept[-1] == '\t'))
             kept--;

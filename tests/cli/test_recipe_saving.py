@@ -56,6 +56,7 @@ SAVINGS = {
     "blank lines": lambda text: ("\n \n" + text.replace("\n", "\n\n")).encode(),
     "spaces after": lambda text: text.replace("\n", " \t\n").encode(),
     "spaces before": lambda text: re.sub("(?m)^", "  ", text).encode(),
+    "no-break spaces": lambda text: text.replace(" ", "\xa0").encode(),
     "no last line end": lambda text: text.rstrip().encode(),
 }
 
