@@ -228,6 +228,7 @@ void pip_uninstall(const Step *step, Words arguments, bool uv) {
             step_doubt(step, CHANGES_NO_FACT, "removes %s under a condition", package);
         } else if (name && framework_here(&request, name)) {
             stage_remove(step->stage, name);
+            step->stage->uninstalled = (Cited){name, wanted->source};
         } else if (is_companion(wanted)) {
             step->stage->companions = (StrList){0};
         } else if (!name && step->stage->installed.count && !str_equal(kind, "plain")) {

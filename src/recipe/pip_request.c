@@ -142,12 +142,33 @@ static void apply_setting(PipRequest *request, const char *name, const char *val
     }
 }
 
+/* uv also takes its settings from the project that it is run in. */
+static bool uv_has_configuration(const Step *step) {
+    return step->stage->uv_configured || variables_get(step->variables, "UV_CONFIG_FILE") ||
+           step_read(step, step_path(step, "uv.toml")).word.text ||
+           matches_any(step_read(step, step_path(step, "pyproject.toml")).word.text,
+                       "*[tool.uv*index*");
+}
+
+static Variables configured_settings(const Step *step) {
+    const char *name = variables_get(step->variables, "PIP_CONFIG_FILE");
+    Variables usual = step->stage->pip_settings;
+    if (!name || !*name)
+        return usual;
+    if (str_equal(name, "/dev/null"))
+        return (Variables){0};
+    pip_configure(step, step_read(step, step_path(step, name)).word.text);
+    Variables settings = step->stage->pip_settings;
+    step->stage->pip_settings = usual;
+    return settings;
+}
+
 static void read_settings(PipRequest *request, bool uv) {
     Arena *arena = request->arena;
     const Step *step = request->step;
-    if (uv && step->stage->uv_configured)
+    if (uv && uv_has_configuration(step))
         request->index = UNKNOWN_MARK;
-    Variables settings = uv ? (Variables){0} : step->stage->pip_settings;
+    Variables settings = uv ? (Variables){0} : configured_settings(step);
     FOR_EACH (variable, step->variables) {
         const char *name = str_after(*variable, uv ? "UV_" : "PIP_");
         if (!str_starts(*variable, uv ? "UV_" : "PIP_") || !*str_after(name, "="))

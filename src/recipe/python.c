@@ -84,9 +84,28 @@ static void make_environment(const Step *step, size_t verb) {
     step_make_environment(step, folder);
 }
 
-/* Whether the code calls nothing but functions that print or download. */
+static bool imports_are_known(const Step *step, const char *code) {
+    Arena *arena = step_arena(step);
+    StrList statements = str_words(arena, code, ";:\n");
+    FOR_EACH (statement, statements) {
+        StrList words = str_words(arena, *statement, ", \t");
+        size_t end = !words.count                          ? 0
+                     : str_equal(words.items[0], "import") ? words.count
+                                                           : 2 * str_equal(words.items[0], "from");
+        for (size_t i = 1; i < end && i < words.count; i++) {
+            const char *module = str_slice(arena, words.items[i], strcspn(words.items[i], "."));
+            if (str_equal(module, "as"))
+                i++;
+            else if (!recipe_lists(step->file, "python-import", module))
+                return false;
+        }
+    }
+    return true;
+}
+
+/* Whether the code calls nothing but well-known functions that print or download. */
 static bool code_is_harmless(const Step *step, const char *code) {
-    if (is_unknown(code) && !strchr(code, '('))
+    if ((is_unknown(code) && !strchr(code, '(')) || !imports_are_known(step, code))
         return false;
     for (const char *at = code; *at; at++) {
         size_t length = variable_name_length(at);
@@ -129,13 +148,13 @@ void step_python(const Step *step) {
     size_t i = 1;
     const char *text = NULL;
     while (matches_any(text = words_text(step->words, i), "-*") &&
-           !matches_any(text, "- -m* -c -Im -um -uc -V --version"))
+           !matches_any(text, "- -m* -c -Im -sm -Bm -um -uc -V --version"))
         i += matches_any(text, "-W -X") ? 2 : 1;
     const char *next = words_text(step->words, i + 1);
     const char *code = matches_any(text, "-c -uc")     ? next
                        : !text || str_equal(text, "-") ? step->input.word.text
                                                        : NULL;
-    if (matches_any(text, "-m -Im -um") && next) {
+    if (matches_any(text, "-m -Im -sm -Bm -um") && next) {
         run_module(step, next, i + 1);
     } else if (str_starts(text, "-m")) {
         run_module(step, text + 2, i);

@@ -150,6 +150,10 @@ void stage_finish(const RecipeSource *source, Stage *stage, Target *target) {
                                installed->from_base, installed->brings_cuda});
     FOR_EACH (installed, stage->installed)
         doubt_unlisted(source, stage, &installed->framework);
+    if (stage->uninstalled.text && !stage->installed.count && !stage->gaps.count)
+        stage_add_gap(arena, stage, "frameworks",
+                      str_format(arena, "%s removes %s, which leaves none to judge",
+                                 stage->uninstalled.source, stage->uninstalled.text));
     state_companions(arena, stage, target);
     if (!stage->meant_for_gpu && !stage->installed.count && !stage->gaps.count)
         stage_add_gap(arena, stage, "frameworks",

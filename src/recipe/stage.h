@@ -54,6 +54,7 @@ typedef struct {
     const char *workdir;
     VEC(Copied) copies;
     VEC(Installed) installed;
+    Cited uninstalled;      /* the framework that was removed last */
     StrList companions;     /* of torch, as "torchvision==0.16.0", or "torchvision" alone */
     StrList environments;   /* the folders of the Python environments that steps made */
     Variables pip_settings; /* of pip's configuration files, by the options' long names */

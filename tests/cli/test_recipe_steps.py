@@ -119,6 +119,8 @@ RUN bash <(curl -s https://example.org/a)
 RUN eval "$STEP"
 RUN echo `a-stranger`
 RUN make install
+RUN pip uninstall -y torch
+RUN python3 -c "import a_module_of_the_project"
 RUN cmake --build .
 RUN python3 setup.py install
 RUN python3 -c "import os; os.system('a')"
@@ -163,6 +165,7 @@ RUN echo 'export CUDA_VISIBLE_DEVICES=' >> /etc/profile
 RUN apt-get install -y cuda-toolkit-13-0
 RUN apt-get purge -y 'libcudnn*'
 RUN dpkg -i a.deb
+RUN touch /usr/lib/libcuda.so.1
 COPY overlay /
 ENV LD_LIBRARY_PATH=/usr/local/cuda/lib64/stubs
 ENV LD_PRELOAD=/a.so
@@ -202,6 +205,7 @@ RUN python3 -m pip config --user set global.extra-index-url {CPU}
 ENV PIP_INDEX_URL={CPU}
 ARG PIP_EXTRA_INDEX_URL={CPU}
 COPY cpu.conf /etc/pip.conf
+COPY cpu.conf /a ⏎ ENV PIP_CONFIG_FILE=/a
 RUN printf '[global]\nindex-url = {CPU}\n' > ~/.config/pip/pip.conf
 RUN cat > /etc/pip.conf <<EOF ⏎ [install] ⏎ extra-index-url = ⏎   {CPU} ⏎ EOF
 """)
@@ -253,6 +257,8 @@ WHOLE = [
     (BASE + "RUN pip install --no-deps torch==2.4.1", "unknown"),
     (BASE + "COPY newer.txt .\nRUN sed -i /torch/d newer.txt; pip install -r newer.txt", "unknown"),
     (BASE + "COPY absent /etc/pip.conf\nRUN pip install torch==2.4.1", "unknown"),
+    (BASE + "RUN echo a > uv.toml && uv pip install --system torch==2.4.1", "unknown"),
+    (BROKEN + "RUN pip uninstall -y torch && pip install torch==2.4.1", "ok"),
     (BASE + "ENV UV_TORCH_BACKEND=cpu\nRUN uv pip install --system torch==2.4.1", "broken"),
     (BASE + f"ENV UV_INDEX_URL={CPU}\nRUN pip install torch==2.4.1", "ok"),
     (BASE + f"ENV PIP_INDEX_URL={CPU}\nRUN sudo pip install torch==2.4.1", "ok"),
