@@ -4,6 +4,7 @@
 #include "base/path.h"
 #include "collect/program.h"
 #include "collect/python.h"
+#include "collect/settings.h"
 
 #include <string.h>
 
@@ -13,6 +14,23 @@ static Variables apptainer_variables(Collector *collector, Variables variables, 
         variables = variables_with(collector->arena, variables, passed[i],
                                    variables_get(outside, passed[i]));
     return image_read_scripts(collector, variables);
+}
+
+/* `user` is NAME or UID, perhaps with a group after a colon; NULL is root. */
+static const char *home_of(Collector *collector, const char *user) {
+    enum { NAME, UID = 2, HOME = 5, MOST_USERS = 4096 };
+    Arena *arena = collector->arena;
+    if (!user)
+        return "/root";
+    user = str_slice(arena, user, strcspn(user, ":"));
+    StrList lines = str_words(arena, tree_text(collector->tree, "/etc/passwd"), "\n");
+    for (size_t i = 0; i < lines.count && i < MOST_USERS; i++) {
+        StrList fields = str_split(arena, lines.items[i], ":");
+        if (fields.count > HOME &&
+            (str_equal(fields.items[NAME], user) || str_equal(fields.items[UID], user)))
+            return fields.items[HOME];
+    }
+    return str_equal(user, "root") || str_equal(user, "0") ? "/root" : "/";
 }
 
 Variables image_describe(Collector *collector, const Pack *pack, const char *path,
@@ -27,22 +45,24 @@ Variables image_describe(Collector *collector, const Pack *pack, const char *pat
         variables = variables_with(arena, variables, "PATH",
                                    "/usr/local/sbin:/usr/local/bin:/usr/sbin:/usr/bin:/sbin:/bin");
     if (pack->has_others)
-        gaps_add(arena, collector->unchecked, str_format(arena, "the other images in %s", path),
-                 "only the first for this processor is read");
+        gaps_put(arena, collector->unchecked,
+                 (Gap){str_format(arena, "the other images in %s", path),
+                       "only the first for this processor is read", pack->has_rivals ? YES : NO});
     if (apptainer)
         return apptainer_variables(collector, variables, outside);
     tree_expect_ldconfig(collector->tree);
     if (pack->kind != PACK_OCI)
-        gaps_add(arena, collector->unchecked, "the image's variables",
-                 "a bare root file system does not record them");
+        gaps_add_aside(arena, collector->unchecked, "the image's variables",
+                       "a bare root file system does not record them");
     const char *off = variables_get(variables, "NVIDIA_DISABLE_REQUIRE");
     bool disabled = off && (*off == '1' || to_lower(*off) == 't');
     FOR_EACH (setting, variables)
         if (!disabled && str_starts(*setting, "NVIDIA_REQUIRE_") &&
             !str_starts(*setting, "NVIDIA_REQUIRE_JETPACK") && image->requirements.count < 64)
             VEC_PUSH(arena, image->requirements, *setting);
-    return variables_get(variables, "HOME") ? variables
-                                            : variables_with(arena, variables, "HOME", "/root");
+    return variables_get(variables, "HOME")
+               ? variables
+               : variables_with(arena, variables, "HOME", home_of(collector, pack->user));
 }
 
 static bool has_framework(Collector *collector, const char *interpreter) {
@@ -57,14 +77,15 @@ static bool has_framework(Collector *collector, const char *interpreter) {
     return false;
 }
 
-/* The interpreters that have a framework, one for each prefix; that of PATH comes first. */
-static StrList environments(Collector *collector) {
+/* The interpreters that have a framework, one for each prefix; `first`, which may be NULL, leads.
+ */
+static StrList environments(Collector *collector, const char *first) {
     static const char patterns[] = "/* /opt/* /usr/local /usr/local/envs/* /*/envs/* /opt/*/envs/* "
                                    "/*/.venv /*/venv /*/.pixi/envs/* /root/* /root/*/envs/* "
                                    "/home/*/* /home/*/*/envs/*";
     Arena *arena = collector->arena;
     StrList found = {0}, seen = {0}, candidates = {0}, places = str_words(arena, patterns, " ");
-    VEC_PUSH(arena, candidates, python_active(collector));
+    VEC_PUSH(arena, candidates, first);
     FOR_EACH (place, places) {
         StrList folders = tree_glob(collector->tree, str_format(arena, "%s/bin", *place));
         FOR_EACH (folder, folders)
@@ -90,7 +111,7 @@ static const char *named_environment(Collector *collector, const char *name) {
                                                         : python_of_file(collector, path);
     if (strchr(name, '/'))
         return NULL;
-    StrList known = environments(collector);
+    StrList known = environments(collector, python_active(collector));
     FOR_EACH (interpreter, known)
         if (str_equal(path_name(path_parent(arena, path_parent(arena, *interpreter))), name))
             return *interpreter;
@@ -203,22 +224,32 @@ static void inject_driver(Collector *collector, const Host *host, Target *target
 }
 
 const char *collect_image(Collector *collector, const Image *image, const char *python,
-                          const Host *host, Facts *facts) {
+                          const char *started, Facts *facts) {
     Arena *arena = collector->arena;
+    const Host *host = &facts->host;
+    const char *usual = started ? started : python_active(collector);
     Target *target = &facts->target;
     const char *interpreter = python ? named_environment(collector, python) : NULL;
-    StrList others = interpreter ? (StrList){0} : environments(collector);
+    StrList others = interpreter ? (StrList){0} : environments(collector, usual);
     if (python && !interpreter)
         return str_format(arena, "%s has no Python environment %s%s%s", image->path, python,
                           others.count ? "; frameworks are in " : "", str_enumerate(arena, others));
     if (others.count)
         interpreter = others.items[0];
+    /* Of several that nothing points to, the first is only a guess. */
+    Truth guessed = str_equal(interpreter, usual) ? NO : YES;
     for (size_t i = 1; i < others.count; i++)
-        gaps_add(arena, collector->unchecked, others.items[i],
-                 "it is another environment of the image; --python picks it");
+        gaps_put(arena, collector->unchecked,
+                 (Gap){others.items[i], "it is another environment of the image; --python picks it",
+                       guessed});
+    if (started && !python && guessed == YES)
+        gaps_add(arena, collector->unchecked, str_format(arena, "what %s runs", started),
+                 "the image starts that Python, which has none of the known frameworks");
     const char *error = interpreter ? collect_target(collector, interpreter, host, target) : NULL;
-    if (!interpreter)
+    if (!interpreter) {
         collect_cuda_libraries(collector, host, target);
+        state_unmodelled_settings(collector, target);
+    }
     target->image = *image;
     read_debian_packages(collector, target);
     FOR_EACH (framework, target->frameworks)

@@ -12,7 +12,11 @@ static StrList shared_libraries(Collector *collector, const char *top) {
     Arena *arena = collector->arena;
     StrList folders = {0}, found = {0}, names;
     VEC_PUSH(arena, folders, top);
-    for (size_t i = 0; i < folders.count && found.count < MOST_LIBRARIES; i++) {
+    for (size_t i = 0; i < folders.count; i++) {
+        if (found.count >= MOST_LIBRARIES) {
+            gaps_add(arena, collector->unchecked, "some of its libraries", "there are too many");
+            break;
+        }
         tree_list(collector->tree, folders.items[i], &names);
         FOR_EACH (name, names) {
             bool library = str_ends(*name, ".so") || str_contains(*name, ".so.");
@@ -124,8 +128,9 @@ static void leave_out_dependencies(Collector *collector, Framework *framework) {
     }
     framework->libraries = present;
     if (absent.count)
-        gaps_add(collector->arena, collector->unchecked, str_enumerate(collector->arena, absent),
-                 "other packages bring that; check the environment once it is installed");
+        gaps_add_aside(collector->arena, collector->unchecked,
+                       str_enumerate(collector->arena, absent),
+                       "other packages bring that; check the environment once it is installed");
 }
 
 /* The newest glibc that the package's libraries ask for, where the machine's is older. */
@@ -164,7 +169,7 @@ void collect_package(Collector *collector, const Pack *pack, const Host *host, T
         collect_libraries(collector, pack->top, host, target);
     FOR_EACH (gap, *collector->unchecked)
         if (str_equal(gap->what, "the system's libraries"))
-            gap->why = "a package does not hold them";
+            *gap = (Gap){gap->what, "a package does not hold them", NO};
     target->python.prefix = NULL; /* no command can be aimed at it */
     FOR_EACH (framework, target->frameworks) {
         leave_out_dependencies(collector, framework);

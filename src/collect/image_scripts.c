@@ -1,224 +1,219 @@
-/* Apptainer's environment scripts, read as text and never run. Plain assignments and activations
- * count; whatever needs a shell is passed over, and stated where it could matter. */
+/* The statements that a shell carries out by itself: assignments, conditions and activations. */
 #include "base/path.h"
-#include "collect/image.h"
+#include "collect/image_shell.h"
+#include "collect/script_words.h"
+#include "collect/settings.h"
+#include "knowledge/startup.h"
 
 #include <string.h>
 
-enum { MOST_WORDS = 8192, LONGEST_VALUE = 16 << 10, MOST_NESTING = 8, MOST_VARIABLES = 512 };
+enum { MOST_GAPS = 32, DEEPEST = 8, WORDS_A_FILE = 64 };
 
-typedef struct {
-    Collector *collector;
-    const char *path;
-    Variables values;
-    StrList exported;
-    size_t words;
-    int blocks; /* conditions, loops and functions that are open */
-} Shell;
+static const char needs_a_shell[] =
+    "only running it could tell what that does, and nothing in an image is run";
 
-static size_t name_length(const char *text) {
-    size_t length = 0;
-    while (is_letter(text[length]) || text[length] == '_' || (length && is_digit(text[length])))
-        length++;
-    return length;
-}
-
-static void state_gap(Shell *shell, const char *what) {
+void shell_state_gap(Shell *shell, const char *what) {
     Arena *arena = shell->collector->arena;
-    gaps_add(arena, shell->collector->unchecked, str_format(arena, "%s in %s", what, shell->path),
-             "only a shell could tell what that does, and nothing in an image is run");
+    Gaps *gaps = shell->collector->unchecked;
+    if (!shell->trusted && (gaps->count < MOST_GAPS || !gaps_are_decisive(*gaps)))
+        gaps_add(arena, gaps, str_format(arena, "%s in %s", what, shell->path), needs_a_shell);
 }
 
-/* One open `${NAME:-WORD}` or `${NAME:+WORD}`. */
-typedef struct {
-    size_t start;
-    bool uses_word, quoted;
-    const char *otherwise;
-} Expansion;
+static const char *name_of(const Shell *shell, const char *word) {
+    return str_slice(shell->collector->arena, word, variable_name_length(word));
+}
 
-typedef struct {
-    Buffer text;
-    Expansion open[MOST_NESTING];
-    size_t depth;
-    bool quoted, opaque;
-} Word;
+Variables shell_exported(const Shell *shell) {
+    Variables result = {0};
+    script_charge(shell->words_left, shell->values.count / 8);
+    FOR_EACH (setting, shell->values)
+        if (!is_opaque(*setting) && strlist_contains(shell->exported, name_of(shell, *setting)))
+            VEC_PUSH(shell->collector->arena, result, *setting);
+    return result;
+}
 
-/* `at` follows a dollar sign. Returns where the text goes on. */
-static const char *expand(Shell *shell, Word *word, const char *at) {
-    bool braced = *at == '{';
-    size_t length = name_length(at += braced);
-    const char *value = variables_get(shell->values, str_slice(word->text.arena, at, length));
-    at += length;
-    word->opaque |= !length;
-    if (!braced || *at == '}') {
-        buffer_add(&word->text, value ? value : "");
-        return at + braced;
+/* A value that is not sure spoils those that are made from it. */
+static void set(Shell *shell, const char *name, const char *value) {
+    Arena *arena = shell->collector->arena;
+    bool sure = !shell->uncertain && !is_opaque(value) && shell->values.count < MOST_VARIABLES;
+    if (sure)
+        shell->values = variables_with(arena, shell->values, name, value);
+    else if (variable_decides(name) || str_equal(name, "PATH"))
+        shell_state_gap(shell, str_format(arena, "the setting of %s", name));
+    else if (shell->values.count >= MOST_VARIABLES)
+        shell_state_gap(shell, "the later variables");
+    else if (!shell->trusted)
+        shell->values = variables_with(arena, shell->values, name, OPAQUE);
+}
+
+void shell_assign(Shell *shell, const char *word, bool export) {
+    Arena *arena = shell->collector->arena;
+    const char *name = name_of(shell, word), *rest = word + strlen(name);
+    const char *before = variables_get(shell->values, name);
+    if (*rest == '=')
+        set(shell, name, rest + 1);
+    else if (str_starts(rest, "+="))
+        set(shell, name, str_format(arena, "%s%s", before ? before : "", rest + 2));
+    else if (*rest || shell->exported.count > MOST_VARIABLES)
+        shell_state_gap(shell, "a setting");
+    if (export && *name && shell->exported.count <= MOST_VARIABLES &&
+        !strlist_contains(shell->exported, name)) {
+        VEC_DETACH(arena, shell->exported);
+        VEC_PUSH(arena, shell->exported, name);
     }
-    bool is_set = value && (*value || *at != ':');
-    at += *at == ':';
-    if ((*at != '-' && *at != '+') || word->depth == MOST_NESTING) {
-        word->opaque = true;
-        return at;
+}
+
+bool shell_activate(Shell *shell, const char *name) {
+    static const char *const homes[] = {"/*", "/*/*", "/home/*/*"};
+    Arena *arena = shell->collector->arena;
+    const char *prefix = strchr(name, '/') ? path_join(arena, shell->folder, name) : NULL;
+    for (size_t i = 0; !prefix && i < ARRAY_COUNT(homes); i++) {
+        StrList found =
+            tree_glob(shell->collector->tree,
+                      str_equal(name, "base") ? str_format(arena, "%s/condabin/..", homes[i])
+                                              : str_format(arena, "%s/envs/%s", homes[i], name));
+        prefix = found.count ? found.items[0] : NULL;
     }
-    word->open[word->depth++] =
-        (Expansion){word->text.length, is_set == (*at == '+'), word->quoted, is_set ? value : ""};
-    word->quoted = false;
-    return at + 1;
+    if (!prefix || !tree_is_directory(shell->collector->tree, prefix))
+        return false;
+    const char *path = variables_get(shell->values, "PATH");
+    set(shell, "PATH",
+        str_format(arena, "%s/bin:%s", path_normalize(arena, prefix), path ? path : ""));
+    return true;
 }
 
-static void close_expansion(Word *word) {
-    const Expansion *expansion = &word->open[--word->depth];
-    word->quoted = expansion->quoted;
-    if (expansion->uses_word)
-        return;
-    const char *before = str_slice(word->text.arena, buffer_text(&word->text), expansion->start);
-    word->text = (Buffer){word->text.arena};
-    buffer_format(&word->text, "%s%s", before, expansion->otherwise);
+/* What activation sets besides PATH is stated with the environment. */
+static void source(Shell *shell, StrList words, StrList arguments) {
+    Arena *arena = shell->collector->arena;
+    const char *path = path_join(arena, shell->folder, words.items[1]);
+    if (is_one_of(path_name(path), "conda.sh mamba.sh"))
+        return; /* these only define the command */
+    if (!str_equal(path_name(path), "activate"))
+        shell_read_file(shell, path, words.count > 2 ? words_from(words, 2) : arguments);
+    else if (!shell_activate(shell, words.count > 2 ? words.items[2]
+                                                    : path_parent(arena, path_parent(arena, path))))
+        shell_state_gap(shell, "an activation");
 }
 
-/* Reads one word. Where only a shell could expand it, it ends with the line and has a backtick. */
-static const char *read_word(Shell *shell, const char **text) {
-    Word word = {{shell->collector->arena}};
-    const char *at = *text;
-    while (*at && !word.opaque && (word.quoted || word.depth || !strchr(" \t\r\n;&|", *at))) {
-        char c = *at++;
-        if (c == '"') {
-            word.quoted = !word.quoted;
-        } else if (c == '\'' && !word.quoted) {
-            size_t length = strcspn(at, "'");
-            buffer_add_bytes(&word.text, at, length);
-            at += length + (at[length] != '\0');
-        } else if (c == '\\' && *at) {
-            buffer_add_bytes(&word.text, at, *at != '\n');
-            at++;
-        } else if (c == '$') {
-            at = expand(shell, &word, at);
-        } else if (c == '}' && word.depth && !word.quoted) {
-            close_expansion(&word);
-        } else {
-            buffer_add_bytes(&word.text, &c, 1);
+static bool is_assignment(const char *word) {
+    const char *rest = word + variable_name_length(word);
+    return rest > word && (*rest == '=' || str_starts(rest, "+="));
+}
+
+static void set_options(Shell *shell, Script *script, StrList words) {
+    static const char *unknown[] = {OPAQUE};
+    for (size_t i = 1; i < words.count; i++) {
+        const char *word = words.items[i];
+        bool option = *word == '-' || *word == '+';
+        if (str_equal(word, "allexport") || (*word == '-' && strchr(word, 'a')))
+            shell_state_gap(shell, "`set -a`");
+        else if (str_equal(word, "--") || (!option && !str_ends(words.items[i - 1], "o")))
+            script->arguments = (StrList){unknown, 1, 1};
+    }
+    if (str_equal(words.items[0], "shift"))
+        script->arguments = (StrList){unknown, 1, 1};
+}
+
+static void carry_out(Shell *shell, Script *script, StrList words) {
+    Arena *arena = shell->collector->arena;
+    const char *first = words.items[0], *second = words.count > 1 ? words.items[1] : "";
+    size_t assignments = 0;
+    while (assignments < words.count && is_assignment(words.items[assignments]))
+        assignments++;
+    if (assignments == words.count) {
+        FOR_EACH (word, words)
+            shell_assign(shell, *word, false);
+    } else if (is_one_of(first, "export readonly local declare")) {
+        for (size_t i = 1; i < words.count; i++)
+            if (*words.items[i] != '-')
+                shell_assign(shell, words.items[i], *first == 'e' || str_equal(second, "-x"));
+        if (*first == 'e' && *second == '-')
+            shell_state_gap(shell, "an option of `export`");
+    } else if (str_equal(first, "unset")) {
+        for (size_t i = 1; i < words.count; i++)
+            set(shell, words.items[i], NULL);
+    } else if (is_one_of(first, "set shift")) {
+        set_options(shell, script, words);
+    } else if (str_equal(first, "cd")) {
+        shell->folder = shell->uncertain ? OPAQUE : path_join(arena, shell->folder, second);
+    } else if (is_one_of(first, ". source") && *second) {
+        source(shell, words, script->arguments);
+    } else if (is_one_of(first, "conda mamba micromamba") && str_equal(second, "activate")) {
+        if (!shell_activate(shell, words.count > 2 ? words.items[2] : "base"))
+            shell_state_gap(shell, "an activation");
+    } else if (!shell->trusted) {
+        shell_start(*shell, words);
+    }
+}
+
+/* Takes off the words that open and close conditions, loops and functions, and counts those. */
+static StrList without_structure(Shell *shell, StrList words, int *blocks) {
+    for (; words.count; words = words_from(words, 1)) {
+        const char *first = words.items[0], *last = words.items[words.count - 1];
+        bool named = words.count > 1 && str_equal(words.items[1], "()");
+        if (is_one_of(first, "for case")) {
+            ++*blocks;
+            if (*first == 'f' && words.count > 1)
+                set(shell, words.items[1], OPAQUE);
+            return (StrList){0};
         }
-        word.opaque |= c == '`' || word.text.length > LONGEST_VALUE;
-    }
-    if (word.opaque)
-        buffer_add(&word.text, "`");
-    *text = word.opaque ? at + strcspn(at, "\n") : at;
-    return buffer_text(&word.text);
-}
-
-static StrList read_statement(Shell *shell, const char **text) {
-    StrList words = {0};
-    for (;;) {
-        *text += strspn(*text, " \t\r");
-        if (**text == '#')
-            *text += strcspn(*text, "\n");
-        if (!**text || strchr("\n;&|", **text))
+        if (str_equal(last, "]]") && !is_one_of(first, "if elif while until"))
+            return (StrList){0};
+        if (is_one_of(first, "if while until {") || str_ends(first, "(){"))
+            ++*blocks;
+        else if (is_one_of(first, "fi done esac }"))
+            *blocks -= *blocks > 0;
+        else if (!is_one_of(first, "then elif else do ! function ()") && !named &&
+                 !(str_ends(first, ")") && !is_assignment(first) && *first != '('))
             break;
-        const char *word = read_word(shell, text);
-        if (*word)
-            VEC_PUSH(shell->collector->arena, words, word);
-        if (++shell->words > MOST_WORDS)
-            break;
+        if (named || (*first != '(' && str_contains(first, "()")))
+            VEC_PUSH(shell->collector->arena, shell->functions, name_of(shell, first));
     }
-    *text += strspn(*text, "\n;&|");
     return words;
 }
 
-static void set(Shell *shell, const char *name, const char *value) {
-    if (shell->values.count < MOST_VARIABLES)
-        shell->values = variables_with(shell->collector->arena, shell->values, name, value);
+void shell_read_text(Shell *shell, const char *text, StrList arguments) {
+    Script script = {shell->collector->arena, text, arguments, shell->words_left};
+    bool uncertain = shell->uncertain, ended = false;
+    int blocks = 0;
+    while (*script.at && *shell->words_left && !ended) {
+        Statement statement = script_next(&script, shell->values);
+        StrList words = without_structure(shell, statement.words, &blocks);
+        shell->uncertain = uncertain || blocks || statement.guarded;
+        FOR_EACH (output, statement.outputs)
+            if (str_contains(*output, "-packages/") || str_starts(*output, "/etc/ld.so."))
+                shell_state_gap(shell, "a change to the installed files");
+        /* A function's statements were judged where it was defined. */
+        if (!words.count || strlist_contains(shell->functions, words.items[0]))
+            continue;
+        carry_out(shell, &script, words);
+        ended = !blocks && !statement.guarded &&
+                (is_one_of(words.items[0], "exit return") ||
+                 (str_equal(words.items[0], "exec") && words.count > 1));
+    }
+    shell->uncertain = uncertain;
+    if (!*shell->words_left)
+        shell_state_gap(shell, "the rest");
 }
 
-static void assign(Shell *shell, const char *word, bool export) {
-    Arena *arena = shell->collector->arena;
-    const char *name = str_slice(arena, word, name_length(word)), *rest = word + strlen(name);
-    bool decides = str_ends(name, "PATH") || str_equal(name, "LD_PRELOAD");
-    if (shell->blocks || str_contains(rest, "`")) {
-        /* Apptainer's own scripts are known: they add nothing but the folder that --nv fills. */
-        if (decides && *rest && !str_matches(path_name(shell->path), "9*base.sh") &&
-            !str_ends(shell->path, "-apps.sh") && !str_ends(shell->path, "-runtimevars.sh"))
-            state_gap(shell, str_format(arena, "the setting of %s", name));
+void shell_read_file(Shell *shell, const char *path, StrList arguments) {
+    Collector *collector = shell->collector;
+    const char *text = shell->depth < DEEPEST ? tree_text(collector->tree, path) : NULL;
+    const char *outer = shell->path;
+    bool trusted = shell->trusted;
+    script_charge(shell->words_left, WORDS_A_FILE);
+    if (!text) {
+        shell_state_gap(shell, is_opaque(path) ? "a script" : path);
         return;
     }
-    if (*rest == '=')
-        set(shell, name, rest + 1);
-    if (export)
-        strlist_add_unique(arena, &shell->exported, name);
-}
-
-static const char *conda_prefix(Shell *shell, const char *name) {
-    Arena *arena = shell->collector->arena;
-    if (*name == '/')
-        return name;
-    const char *pattern =
-        str_equal(name, "base") ? "/*/*/condabin/.." : str_format(arena, "/*/*/envs/%s", name);
-    StrList found = tree_glob(shell->collector->tree, pattern);
-    return found.count ? path_normalize(arena, found.items[0]) : NULL;
-}
-
-static void activate(Shell *shell, StrList words) {
-    Arena *arena = shell->collector->arena;
-    const char *subject = words.items[1], *prefix = NULL;
-    if (str_ends(subject, "/conda.sh") || str_ends(subject, "/mamba.sh"))
-        return; /* these only define the command */
-    if (str_ends(subject, "activate") && words.count > 2)
-        prefix = conda_prefix(shell, words.items[2]);
-    else if (str_ends(subject, "/bin/activate"))
-        prefix = path_parent(arena, path_parent(arena, subject));
-    const char *path = variables_get(shell->values, "PATH");
-    if (prefix)
-        set(shell, "PATH", str_format(arena, "%s/bin:%s", prefix, path ? path : ""));
-    else
-        state_gap(shell, str_format(arena, "`%s %s`", words.items[0], subject));
-}
-
-static bool is_one_of(const char *word, const char *list, Arena *arena) {
-    return strlist_contains(str_words(arena, list, " "), word);
-}
-
-static void apply(Shell *shell, StrList words) {
-    Arena *arena = shell->collector->arena;
-    while (words.count && is_one_of(words.items[0], "then else do", arena)) {
-        words.items++;
-        words.count--;
-    }
-    const char *first = words.count ? words.items[0] : "";
-    if (is_one_of(first, "if for while until case", arena) ||
-        (words.count && str_ends(words.items[words.count - 1], "{")))
-        shell->blocks++;
-    else if (is_one_of(first, "fi done esac }", arena))
-        shell->blocks -= shell->blocks > 0;
-    else if (words.count == 1 && first[name_length(first)] == '=')
-        assign(shell, first, false);
-    else if (words.count > 1 && !shell->blocks &&
-             is_one_of(first, ". source conda mamba micromamba", arena))
-        activate(shell, words);
-    for (size_t i = 1; i < words.count; i++) {
-        if (str_equal(first, "export"))
-            assign(shell, words.items[i], true);
-        else if (str_equal(first, "unset") && !shell->blocks)
-            set(shell, words.items[i], NULL);
-    }
-}
-
-Variables image_read_scripts(Collector *collector, Variables variables) {
-    Arena *arena = collector->arena;
-    Shell shell = {collector, .values = variables};
-    FOR_EACH (setting, variables)
-        VEC_PUSH(arena, shell.exported, str_slice(arena, *setting, name_length(*setting)));
-    StrList scripts = tree_glob(collector->tree, "/.singularity.d/env/*.sh");
-    FOR_EACH (script, scripts) {
-        const char *text = tree_text(collector->tree, *script);
-        shell.path = *script;
-        shell.blocks = 0;
-        while (text && *text && shell.words++ < MOST_WORDS)
-            apply(&shell, read_statement(&shell, &text));
-        if (!text || *text)
-            state_gap(&shell, "the rest");
-    }
-    Variables result = {0};
-    FOR_EACH (setting, shell.values)
-        if (strlist_contains(shell.exported, str_slice(arena, *setting, name_length(*setting))))
-            VEC_PUSH(arena, result, *setting);
-    return result;
+    shell->path = path;
+    shell->trusted |= startup_lists(collector->knowledge, "script", path);
+    /* Apptainer's own add nothing but the folder that --nv fills. */
+    if (shell->trusted && !str_starts(path, "/.singularity.d/"))
+        state_settings_in(collector, path, needs_a_shell);
+    shell->depth++;
+    shell_read_text(shell, text, arguments);
+    shell->depth--;
+    shell->path = outer;
+    shell->trusted = trusted;
 }

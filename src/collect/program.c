@@ -45,6 +45,12 @@ static Stack start_file(Collector *collector, const Host *host, const char *path
     return stack;
 }
 
+static bool is_static(Collector *collector, const char *path) {
+    const Summary *summary = summaries_get(collector->summaries, path, 0);
+    return summary->state == BINARY_OK && !summary->interpreter && !summary->needed.count &&
+           !summary->soname && !str_contains(path_name(path), ".so");
+}
+
 void collect_program(Collector *collector, const Host *host, const char *path, Target *target) {
     Framework framework;
     Stack stack = start_file(collector, host, path, target, &framework);
@@ -55,6 +61,10 @@ void collect_program(Collector *collector, const Host *host, const char *path, T
             collector->arena, collector->unchecked,
             str_format(collector->arena, "whether %s uses CUDA", framework.name),
             "it holds no GPU code and links to no CUDA library, but it may open one as it runs");
+    else if (is_static(collector, path))
+        gaps_add(collector->arena, collector->unchecked,
+                 str_format(collector->arena, "whether %s can load the driver", framework.name),
+                 "it is linked statically, and the driver is a shared library");
     VEC_PUSH(collector->arena, target->frameworks, framework);
 }
 

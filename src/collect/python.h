@@ -14,8 +14,14 @@ const char *python_in_folder(Collector *collector, const char *folder);
 /* The interpreter that a file is, or that it starts (a pyenv shim, a console script); or NULL. */
 const char *python_of_file(Collector *collector, const char *path);
 
-/* Works out the version and sys.path as the `site` module would. */
-void python_describe(Collector *collector, const char *interpreter, Python *python);
+/* Works out the version and sys.path as the `site` module would. Returns the files whose code
+ * that module would run. */
+StrList python_describe(Collector *collector, const char *interpreter, Python *python);
+/* States what may change the target's frameworks before they are imported: those files, an
+ * activation, a namesake. `script` is the file that Python is to run, or NULL. */
+void python_state_startup(Collector *collector, const Target *target, StrList code,
+                          const char *script);
+bool pth_line_is_code(const char *line);
 /* The folder that `import NAME` would take, editable installs included; or NULL. */
 const char *python_find_module(Collector *collector, const Python *python, const char *name);
 /* The source folders that an `__editable___*_finder.py` maps modules to. */

@@ -38,13 +38,15 @@ const char *python_in_folder(Collector *collector, const char *folder) {
     return interpreter;
 }
 
-/* The first word of each line that is no comment. */
+/* The first word of each line that is no comment. The file may be a stranger's, so it cannot name
+ * a path, which would lead out of pyenv's own versions. */
 static StrList read_version_file(Collector *collector, const char *path) {
     StrList lines = str_words(collector->arena, tree_text(collector->tree, path), "\r\n");
     StrList versions = {0};
     FOR_EACH (line, lines) {
         StrList words = str_words(collector->arena, *line, " \t");
-        if (words.count && *words.items[0] != '#')
+        if (words.count && *words.items[0] != '#' && *words.items[0] != '/' &&
+            !str_contains(words.items[0], ".."))
             VEC_PUSH(collector->arena, versions, words.items[0]);
     }
     return versions;
@@ -142,10 +144,18 @@ const char *python_of_file(Collector *collector, const char *path) {
         return str_ends(path, ".py") ? python_active(collector) : NULL;
     start[strcspn(start, "\r\n")] = '\0';
     StrList words = str_words(collector->arena, start + 2, " \t");
-    FOR_EACH (word, words)
-        if (is_interpreter_name(path_name(*word)))
-            return **word == '/' ? through_shim(collector, *word)
-                                 : on_search_path(collector, *word);
+    bool plain = true;
+    FOR_EACH (word, words) {
+        if (!is_interpreter_name(path_name(*word))) {
+            plain &= str_equal(path_name(*word), "env") || str_equal(*word, "-S");
+            continue;
+        }
+        if (!plain)
+            gaps_add(collector->arena, collector->unchecked,
+                     str_format(collector->arena, "the first line of %s", path),
+                     "it does more than name a Python");
+        return **word == '/' ? through_shim(collector, *word) : on_search_path(collector, *word);
+    }
     return NULL;
 }
 

@@ -14,6 +14,7 @@ typedef struct {
     bool isolated;       /* from the user's and the system's packages */
     bool in_overlay;
     StrList seen; /* real paths */
+    StrList code; /* the files that are run at the start */
 } Layout;
 
 static bool has(Layout *layout, const char *prefix, const char *name) {
@@ -101,6 +102,10 @@ static bool add_entry(Layout *layout, const char *path) {
     return true;
 }
 
+bool pth_line_is_code(const char *line) {
+    return str_starts(line, "import ") || str_starts(line, "import\t");
+}
+
 static void add_site(Layout *layout, const char *site);
 
 /* `uv run --with` joins environments by a line of site.addsitedir("/folder") calls. */
@@ -122,12 +127,16 @@ static void add_site(Layout *layout, const char *site) {
     FOR_EACH (file, files) {
         bool overlay = !layout->in_overlay && str_ends(*file, "/_uv_ephemeral_overlay.pth");
         StrList lines = str_words(arena, tree_text(collector->tree, *file), "\r\n");
+        bool has_code = false;
         FOR_EACH (line, lines)
             if (overlay)
                 add_overlay(layout, *line);
-            else if (**line != '#' && !str_starts(*line, "import ") &&
-                     !str_starts(*line, "import\t"))
+            else if (pth_line_is_code(*line))
+                has_code = true;
+            else if (**line != '#')
                 add_entry(layout, path_join(arena, site, str_trim(arena, *line)));
+        if (has_code)
+            VEC_PUSH(arena, layout->code, *file);
     }
 }
 
@@ -178,6 +187,22 @@ static void build_search_path(Layout *layout) {
     add_sites_of(layout, layout->base ? layout->base : layout->python->prefix);
 }
 
+/* Which of several is imported depends on where the standard library stands, so all count. */
+static void find_customizations(Layout *layout) {
+    static const char *const names[] = {"sitecustomize.py", "sitecustomize/__init__.py",
+                                        "usercustomize.py", "usercustomize/__init__.py"};
+    Arena *arena = layout->collector->arena;
+    StrList folders = layout->python->search_path;
+    VEC_DETACH(arena, folders);
+    VEC_PUSH(arena, folders,
+             str_format(arena, "%s/lib/%s", layout->base ? layout->base : layout->python->prefix,
+                        layout->folder));
+    FOR_EACH (folder, folders)
+        for (size_t i = 0; i < ARRAY_COUNT(names); i++)
+            if (!(layout->isolated && *names[i] == 'u') && has(layout, *folder, names[i]))
+                VEC_PUSH(arena, layout->code, path_join(arena, *folder, names[i]));
+}
+
 static void find_headers(Layout *layout) {
     Collector *collector = layout->collector;
     const char *prefix = layout->base ? layout->base : layout->python->prefix;
@@ -188,7 +213,7 @@ static void find_headers(Layout *layout) {
         flag_of(has(layout, "", header) || has(layout, prefix, older), header);
 }
 
-void python_describe(Collector *collector, const char *interpreter, Python *python) {
+StrList python_describe(Collector *collector, const char *interpreter, Python *python) {
     Arena *arena = collector->arena;
     interpreter = path_normalize(arena, tree_absolute(collector->tree, interpreter));
     *python = (Python){.interpreter = interpreter};
@@ -213,7 +238,7 @@ void python_describe(Collector *collector, const char *interpreter, Python *pyth
     if (!layout.folder) {
         gaps_add(arena, collector->unchecked, "Python packages",
                  str_format(arena, "%s has no lib/pythonX.Y that can be read", python->prefix));
-        return;
+        return layout.code;
     }
     if (!settings)
         read_old_virtualenv(&layout);
@@ -221,6 +246,7 @@ void python_describe(Collector *collector, const char *interpreter, Python *pyth
         python->version =
             (VersionFact){version_parse(str_after(layout.folder, "python")), python->prefix};
     build_search_path(&layout);
+    find_customizations(&layout);
     find_headers(&layout);
     /* That of `uv run --with` is gone by the time that a fix is run. */
     const char *lasting = layout.extends ? python_in_folder(collector, layout.extends) : NULL;
@@ -228,6 +254,7 @@ void python_describe(Collector *collector, const char *interpreter, Python *pyth
         python->interpreter = lasting;
         python->prefix = layout.extends;
     }
+    return layout.code;
 }
 
 /* setuptools writes `MAPPING = {'name': '/source/name'}` into a finder module. The result holds

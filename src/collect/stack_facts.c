@@ -6,6 +6,8 @@
 #include "collect/unresolved.h"
 #include "knowledge/cuda.h"
 
+#include <elf.h>
+
 static const char *file_name(const Load *load) {
     return path_name(load->name);
 }
@@ -49,7 +51,8 @@ static void identify(Stack *stack, Library *library) {
         library->flavour = FLAVOUR_SIMULATOR;
     else if (str_equal(library->kind.id, "cuda-driver") &&
              (library_is_in_compat_folder(collector->arena, library->path) ||
-              library_is_in_compat_folder(collector->arena, library->real_path)))
+              library_is_in_compat_folder(collector->arena, library->real_path) ||
+              is_mounted_compat(collector, stack->host, library->real_path)))
         library->flavour = FLAVOUR_COMPAT;
     FOR_EACH (branch, identity->compat_branches)
         VEC_PUSH(collector->arena, library->compat_branches, *branch);
@@ -201,6 +204,21 @@ static bool denies_executable_stack(const Stack *stack, Loads loads, const Load 
     return true;
 }
 
+/* A described machine has whichever processor the target is for. */
+static void state_other_processor(Stack *stack, Loads loads) {
+    Collector *collector = stack->collector;
+    unsigned machine =
+        loads.count && loads.items[0]->summary ? loads.items[0]->summary->machine : 0;
+    unsigned own = stack->host->platform.arm ? EM_AARCH64 : EM_X86_64;
+    bool installed_here = stack->framework->is_package && !collector->host_elsewhere;
+    if (machine && !installed_here && !stack->host->described && machine != own)
+        gaps_add(collector->arena, collector->unchecked,
+                 str_format(collector->arena, "whether %s starts", stack->framework->name),
+                 str_format(collector->arena,
+                            "it is built for %s, and the machine seems to have %s",
+                            machine_name(machine), machine_name(own)));
+}
+
 void stack_finish(Stack *stack) {
     Collector *collector = stack->collector;
     Libraries *libraries = &stack->framework->libraries;
@@ -209,8 +227,9 @@ void stack_finish(Stack *stack) {
     const Load *libc = stack_find(stack, "libc");
     bool has_system = !libc || libc->summary;
     if (!has_system)
-        gaps_add(collector->arena, collector->unchecked, "the system's libraries",
-                 "libc.so.6 was not found");
+        gaps_add_aside(collector->arena, collector->unchecked, "the system's libraries",
+                       "libc.so.6 was not found");
+    state_other_processor(stack, loads);
     Shortfalls shortfalls = unresolved_find(stack);
     bool strict = denies_executable_stack(stack, loads, libc);
     for (size_t i = 0; i < loads.count; i++) {

@@ -3,46 +3,48 @@
 #include "collect/frameworks.h"
 #include "collect/program.h"
 #include "collect/python.h"
+#include "collect/settings.h"
 #include "knowledge/releases.h"
 #include "recipe/recipe.h"
 
 #include <elf.h>
 
-/* False for a Python that is not examined. */
+/* False for a Python that is not examined. `script` may be NULL. */
 static bool collect_python(Collector *collector, const Host *host, const char *interpreter,
-                           Target *target) {
+                           const char *script, Target *target) {
     *target = (Target){0};
-    python_describe(collector, interpreter, &target->python);
+    StrList code = python_describe(collector, interpreter, &target->python);
     target->path = target->python.interpreter;
     if (set_aside_musl(collector, interpreter))
         return false;
     collect_frameworks(collector, host, target);
+    python_state_startup(collector, target, code, script);
     return true;
 }
 
 static void finish_python(Collector *collector, const Host *host, Target *target) {
     if (target->frameworks.count)
         return;
-    gaps_add(collector->arena, collector->unchecked, "frameworks",
-             str_format(collector->arena,
-                        "%s has none of torch, TensorFlow, JAX, CuPy and ONNX Runtime; name "
-                        "another target to check that",
-                        target->path));
+    gaps_add_aside(collector->arena, collector->unchecked, "frameworks",
+                   str_format(collector->arena,
+                              "%s has none of torch, TensorFlow, JAX, CuPy and ONNX Runtime; name "
+                              "another target to check that",
+                              target->path));
     if (target->python.installer >= INSTALLER_CONDA)
         collect_library_folder(collector, host, target->python.prefix, target);
 }
 
 static void collect_active(Collector *collector, const Host *host, Target *target) {
     const char *interpreter = python_active(collector);
-    bool examined = interpreter && collect_python(collector, host, interpreter, target);
+    bool examined = interpreter && collect_python(collector, host, interpreter, NULL, target);
     const char *project = target->frameworks.count ? NULL : python_of_project(collector);
     if (project)
-        examined = collect_python(collector, host, project, target);
+        examined = collect_python(collector, host, project, NULL, target);
     if (examined)
         finish_python(collector, host, target);
     else if (!interpreter && !project)
-        gaps_add(collector->arena, collector->unchecked, "frameworks",
-                 "there is no Python on PATH; name a target to check one");
+        gaps_add_aside(collector->arena, collector->unchecked, "frameworks",
+                       "there is no Python on PATH; name a target to check one");
 }
 
 static const char *collect_named(Collector *collector, const Host *host, const char *given,
@@ -78,7 +80,8 @@ static const char *collect_named(Collector *collector, const Host *host, const c
     const char *interpreter =
         folder ? python_in_folder(collector, path) : python_of_file(collector, path);
     if (interpreter) {
-        if (collect_python(collector, host, interpreter, target))
+        if (collect_python(collector, host, interpreter, str_ends(path, ".py") ? path : NULL,
+                           target))
             finish_python(collector, host, target);
         return NULL;
     }
@@ -121,5 +124,7 @@ const char *collect_target(Collector *collector, const char *path, const Host *h
         collect_active(collector, host, target);
     if (!error && !target->frameworks.count && !target->recipe.kind)
         collect_bare_driver(collector, host, target);
+    if (!error && !target->recipe.kind)
+        state_unmodelled_settings(collector, target);
     return error;
 }

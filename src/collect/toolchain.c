@@ -37,8 +37,9 @@ static void follow_home_variable(Collector *collector, Toolchain *toolchain) {
         return;
     FileInfo info;
     if (tree_stat(collector->tree, path_join(collector->arena, home, "bin/nvcc"), &info) == EACCES)
-        gaps_add(collector->arena, collector->unchecked, "the CUDA toolkit",
-                 str_format(collector->arena, "%s is %s, which cannot be read", variable, home));
+        gaps_add_aside(
+            collector->arena, collector->unchecked, "the CUDA toolkit",
+            str_format(collector->arena, "%s is %s, which cannot be read", variable, home));
     Truth exists = tree_is_directory(collector->tree, home) ? YES : NO;
     toolchain->stray_home = (StrayHome){variable, home, exists};
 }

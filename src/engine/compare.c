@@ -2,6 +2,7 @@
  * the rules are asked again. */
 #include "base/map.h"
 #include "base/path.h"
+#include "engine/conclusive.h"
 #include "engine/diagnose.h"
 #include "engine/diff.h"
 #include "facts/parts.h"
@@ -312,6 +313,11 @@ static void add_fixes(const Trial *trial, int side, Findings findings) {
     }
 }
 
+/* A side with a fault may still have left something open. */
+static bool is_known(const Diagnosis *side) {
+    return side->verdict != VERDICT_UNKNOWN && !leaves_doubt(&side->facts);
+}
+
 Comparison compare(Arena *arena, Knowledge *knowledge, const Diagnosis *a, const Diagnosis *b) {
     Finding *no_gpu = with_cause(b->findings, CAUSE_NO_NVIDIA_GPU);
     Trial trial = {arena, knowledge, {a, b}, no_gpu && with_cause(a->findings, no_gpu->cause)};
@@ -330,6 +336,7 @@ Comparison compare(Arena *arena, Knowledge *knowledge, const Diagnosis *a, const
     if (trial.disputes.count)
         settle_disputes(&trial, &result.unchecked);
     result.changes = list_changes(&trial);
-    result.verdict = verdict_of(result.findings, b->verdict != VERDICT_UNKNOWN);
+    result.verdict =
+        verdict_of(result.findings, is_known(a) && is_known(b) && !trial.both_lack_gpus);
     return result;
 }

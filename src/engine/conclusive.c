@@ -7,6 +7,10 @@ static bool was_read(const Framework *framework) {
     return read && framework->has_cuda.state != UNKNOWN;
 }
 
+bool leaves_doubt(const Facts *facts) {
+    return !facts->target.recipe.kind && gaps_are_decisive(facts->unchecked);
+}
+
 bool is_conclusive(const Facts *facts, bool named_target) {
     bool understood = !named_target || facts->target.frameworks.count;
     FOR_EACH (framework, facts->target.frameworks)
@@ -16,26 +20,18 @@ bool is_conclusive(const Facts *facts, bool named_target) {
         understood = facts->target.recipe.understood;
     /* A driver that was called, and had not started by the end, is not known to work. */
     understood &= !facts->probe.steps.count || probe_passed(&facts->probe, STEP_DEVICES, -1);
+    const Host *host = &facts->host;
     bool machine =
-        facts->host.has_nvidia_gpu.state == YES && facts->host.driver.running.state == YES;
+        host->has_nvidia_gpu.state == YES && host->driver.running.state == YES &&
+        (!host->described || (host->gpus.count && version_known(host->driver.version.value)));
     return understood && (machine || target_is_simulated(&facts->target));
 }
 
 void state_what_is_unknown(Arena *arena, Facts *facts) {
-    bool all_known =
-        facts->host.gpus.count || facts->host.has_nvidia_gpu.state != YES || facts->host.described;
-    FOR_EACH (gpu, facts->host.gpus)
-        all_known &= gpu->capability != 0;
     bool stated = facts->host.described || facts->probe.steps.count;
     FOR_EACH (gap, facts->unchecked)
         stated |= str_equal(gap->what, "whether the driver answers");
     if (!stated)
-        gaps_add(arena, &facts->unchecked, "whether the driver answers",
-                 "it was not called; only files were read");
-    if (facts->host.platform.jetson && facts->target.frameworks.count)
-        gaps_add(arena, &facts->unchecked, "the driver's version",
-                 "on a Jetson it comes with JetPack, which the build must match");
-    if (!all_known && facts->target.frameworks.count)
-        gaps_add(arena, &facts->unchecked, "the GPU code",
-                 "the compute capability of a GPU is not known; --gpu names it");
+        gaps_add_aside(arena, &facts->unchecked, "whether the driver answers",
+                       "it was not called; only files were read");
 }

@@ -5,5 +5,7 @@
 
 /* Finding nothing means "ok" only where a GPU and a driver were seen, and the target was read. */
 bool is_conclusive(const Facts *facts, bool named_target);
-/* Adds the gaps that follow from the facts as a whole. */
+/* Whether a gap could change the answer. A recipe has its own word for that, `understood`. */
+bool leaves_doubt(const Facts *facts);
+/* States that the driver was not called, where it was not. */
 void state_what_is_unknown(Arena *arena, Facts *facts);

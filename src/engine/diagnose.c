@@ -1,6 +1,8 @@
 #include "engine/diagnose.h"
 
+#include "engine/conclusive.h"
 #include "engine/failures.h"
+#include "engine/unjudged.h"
 #include "rules/rules.h"
 
 /* Trying a fix runs all the rules again, so the work grows with the square of the findings. */
@@ -35,8 +37,11 @@ void diagnose(Planner planner, bool of_report, bool conclusive, Diagnosis *diagn
     diagnosis->findings = rules_rank(planner.arena, findings);
     for (size_t i = 0; i < diagnosis->findings.count && i < MOST_FIXED; i++)
         plan_fixes(&planner, diagnosis->findings.items[i]);
+    if (!diagnosis->from_text)
+        state_what_is_unjudged(planner.arena, planner.knowledge, &diagnosis->facts);
     if (planner.recollect)
         failures_state(planner.arena, &diagnosis->facts.unchecked);
+    gaps_put_decisive_first(planner.arena, &diagnosis->facts.unchecked);
     bool unsure = failures_among(diagnosis->facts.unchecked);
     FOR_EACH (finding, diagnosis->findings) {
         if (unsure && (*finding)->confidence == CERTAIN)
@@ -45,7 +50,8 @@ void diagnose(Planner planner, bool of_report, bool conclusive, Diagnosis *diagn
         if (!diagnosis->from_text && str_equal((*finding)->confirm, "whycuda check"))
             (*finding)->confirm = NULL;
     }
-    diagnosis->verdict = verdict_of(diagnosis->findings, conclusive && !unsure);
+    diagnosis->verdict =
+        verdict_of(diagnosis->findings, conclusive && !unsure && !leaves_doubt(&diagnosis->facts));
 }
 
 const char *verdict_name(Verdict verdict) {

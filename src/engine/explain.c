@@ -41,6 +41,31 @@ static void take_snapshot(const Machine *machine, const Snapshot *snapshot, bool
     state_what_is_unknown(machine->collector.arena, facts);
 }
 
+/* That a framework saw a GPU does not outweigh a failure for which no cause was found. */
+static void doubt_if_failure_shows(Arena *arena, Lines lines, Diagnosis *diagnosis) {
+    static const char *const signs[] = {
+        "(?<!\\bno )(?:error|exception)(?![a-z_-])",
+        "(?<![a-z0-9_-])(?<!\\b0 )(?<!\\bno )"
+        "(?:fail(?:s|ed|ure|ing)?|fatal|traceback|abort(?:s|ed)|"
+        "crash(?:es|ed|ing)?|killed|dies|died|panic(?:ked)?|hangs?|hanging|hung|stuck|freezes|"
+        "frozen|nans?|segfault(?:s|ed)?|sig(?:segv|abrt|ill|bus|kill)|denied|unable|cannot|"
+        "can't|unsupported|incompatible|broken)(?![a-z_-])",
+        "\\b(?:segmentation fault|core dumped|illegal instruction|timed out|err!|"
+        "could(?: not|n't) (?!collect)|(?:not|n't) (?:work|run|start|use|load)|"
+        "exit(?:ed)?(?: with)?(?: exit)? ?(?:code|status):? -?[1-9])",
+        "(?:cuda|gpu)[ ._](?:is[ _])?available(?:\\(\\))?[ :=?>-]{1,6}(?:false|no)\\b"};
+    Document text = document_create(arena, lines);
+    Match match;
+    for (size_t i = 0; i < ARRAY_COUNT(signs); i++)
+        if (document_find(&text, signs[i], 0, &match)) {
+            gaps_add(arena, &diagnosis->facts.unchecked,
+                     str_format(arena, "what %s tells of", match.source),
+                     "it reads like a failure, but not like one of CUDA's that whycuda knows");
+            diagnosis->verdict = VERDICT_UNKNOWN;
+            return;
+        }
+}
+
 const char *explain_intake(Arena *arena, const ExplainRequest *request, const Intake *intake,
                            Diagnosis *diagnosis) {
     Knowledge *knowledge = knowledge_create(arena);
@@ -89,12 +114,15 @@ const char *explain_intake(Arena *arena, const ExplainRequest *request, const In
         gaps_add(arena, &facts->unchecked, "a snapshot in the text",
                  str_format(arena, "the text %s", intake->snapshot_problem));
     if (intake->abridged)
-        gaps_add(arena, &facts->unchecked, "part of the text",
-                 "it is long, so only its ends and the lines about CUDA or errors were read");
-    bool works = facts->testimony.cuda_available.state == YES;
+        gaps_add_aside(arena, &facts->unchecked, "part of the text",
+                       "it is long, so only its ends and the lines about CUDA or errors were read");
+    bool works = facts->testimony.cuda_available.state == YES &&
+                 (!request->here || is_conclusive(facts, request->check.target != NULL));
     if (snapshot)
         works = is_conclusive(facts, snapshot->target_named);
     diagnose(planner, of_report, works, diagnosis);
+    if (diagnosis->verdict == VERDICT_OK)
+        doubt_if_failure_shows(arena, intake->lines, diagnosis);
     snapshot_mend_commands(arena, check.machine.recorded, diagnosis->findings);
     snapshot_mend_commands(arena, snapshot, diagnosis->findings);
     if (diagnosis->from_text)

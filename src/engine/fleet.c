@@ -6,8 +6,11 @@
 #include "engine/check.h"
 #include "engine/conclusive.h"
 #include "engine/diagnose.h"
+#include "engine/failures.h"
 #include "engine/fleet_input.h"
+#include "engine/snapshot.h"
 #include "engine/tables.h"
+#include "engine/unjudged.h"
 #include "facts/parts.h"
 #include "facts/snapshot_batch.h"
 
@@ -80,11 +83,19 @@ static void add_entry(Buffer *signature, const char *key, const char *value) {
     buffer_add(signature, value);
 }
 
+static bool can_be_ok(Arena *arena, Knowledge *knowledge, const Snapshot *snapshot) {
+    static const MachineChoice as_recorded;
+    Facts facts;
+    snapshot_facts(snapshot, (Machine){{arena, knowledge}, &as_recorded}, &facts);
+    state_what_is_unjudged(arena, knowledge, &facts);
+    return is_conclusive(&facts, snapshot->target_named) && !leaves_doubt(&facts) &&
+           !failures_among(facts.unchecked);
+}
+
 /* Equal for nodes whose stacks read alike, and of which the rules say the same. */
 static const char *signature_of(Arena *arena, Knowledge *knowledge, const Snapshot *snapshot) {
     Buffer signature = {arena};
-    buffer_add(&signature,
-               is_conclusive(&snapshot->facts, snapshot->target_named) ? "known" : "unknown");
+    buffer_add(&signature, can_be_ok(arena, knowledge, snapshot) ? "known" : "unknown");
     Parts parts = parts_of(arena, &snapshot->facts);
     FOR_EACH (part, parts)
         if (part->weight == WEIGHT_STACK && part->text)

@@ -56,17 +56,18 @@ static const char *collect(Check *check, Variables variables, Facts *facts) {
                     facts);
     check->host_gaps = facts->unchecked.count;
     FOR_EACH (gap, check->image->unchecked)
-        gaps_add(arena, &facts->unchecked, gap->what, gap->why);
+        gaps_put(arena, &facts->unchecked, *gap);
     if (!image.kind) {
         collect_package(&collector, check->image->pack, &facts->host, &facts->target);
         return NULL;
     }
-    facts->host.variables = collector.variables = variables;
+    Launch launch = image_follow_command(&collector, check->image->pack, variables);
+    facts->host.variables = collector.variables = launch.variables;
     if (image.kind == IMAGE_DOCKER)
         image.capabilities = variables_get(variables, "NVIDIA_DRIVER_CAPABILITIES");
     if (check->request->compiling)
         facts->toolchain.compiling = flag_of(true, "--compiling");
-    return collect_image(&collector, &image, check->request->python, &facts->host, facts);
+    return collect_image(&collector, &image, check->request->python, launch.interpreter, facts);
 }
 
 bool image_collect(Check *check, Variables variables, Facts *facts) {

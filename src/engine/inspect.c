@@ -60,6 +60,7 @@ const char *engine_inspect(Arena *arena, StrList paths, const MachineChoice *cho
             return error;
     diagnosis->findings = find_damage(arena, knowledge, diagnosis);
     failures_state(arena, &diagnosis->facts.unchecked);
-    diagnosis->verdict = verdict_of(diagnosis->findings, !os_failure());
+    diagnosis->verdict =
+        verdict_of(diagnosis->findings, !gaps_are_decisive(diagnosis->facts.unchecked));
     return NULL;
 }

@@ -187,6 +187,9 @@ static void judge(Run *run, const Intake *intake) {
         request.check.target = NULL;
         explain_intake(run->arena, &request, intake, &result->diagnosis);
     }
+    /* Something went wrong, whether or not its cause was found. */
+    if (result->diagnosis.verdict == VERDICT_OK)
+        result->diagnosis.verdict = VERDICT_UNKNOWN;
     if (is_worth_saying(suspected, &result->diagnosis))
         result->trouble = suspected.trouble;
 }

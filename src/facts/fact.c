@@ -23,3 +23,12 @@ bool gaps_are_decisive(Gaps gaps) {
             return true;
     return false;
 }
+
+void gaps_put_decisive_first(Arena *arena, Gaps *gaps) {
+    Gaps ordered = {0};
+    for (int decisive = 1; decisive >= 0; decisive--)
+        FOR_EACH (gap, *gaps)
+            if ((gap->decisive == YES) == decisive)
+                VEC_PUSH(arena, ordered, *gap);
+    *gaps = ordered;
+}

@@ -42,3 +42,4 @@ void gaps_add_aside(Arena *arena, Gaps *gaps, const char *what, const char *why)
 void gaps_put(Arena *arena, Gaps *gaps, Gap gap);
 
 bool gaps_are_decisive(Gaps gaps);
+void gaps_put_decisive_first(Arena *arena, Gaps *gaps);

@@ -8,9 +8,10 @@ void text_read(Arena *arena, Knowledge *knowledge, Lines lines, Facts *facts) {
     Document report = first_report(&thread, &others);
     Reading reading = {arena, knowledge, &report, facts};
     if (others < thread.end)
-        gaps_add(arena, &facts->unchecked,
-                 str_format(arena, "the replies from %s on", document_source(&thread, others)),
-                 "they seem not to be about the machine as it was first reported");
+        gaps_add_aside(
+            arena, &facts->unchecked,
+            str_format(arena, "the replies from %s on", document_source(&thread, others)),
+            "they seem not to be about the machine as it was first reported");
     read_tool_output(&reading);
     read_prose(&reading);
     read_symptoms(&reading);

@@ -14,42 +14,13 @@ import zlib
 import pytest
 from support import binaries, images, machines
 from support.command import BINARY
-from support.environments import SITE, SYSTEM, World, assert_healthy, compiled, loaded
+from support.environments import SITE, SYSTEM, assert_healthy, compiled, loaded
+from support.image_world import Image
 from support.images import COMPRESSORS, docker_save, oci_files, tar_of, tar_with
 
 A100 = {"gpu": "A100", "driver": "580.65.06"}
 RUNTIME = f"{SITE}/nvidia/cuda_runtime/lib"[1:]
 REQUIRE = "cuda>=12.4 brand=tesla,driver>=470,driver<471 brand=geforce,driver>=535,driver<536"
-
-
-class Image(World):
-    """A root file system with an environment at /env, and no driver."""
-
-    def __init__(self, folder, whycuda):
-        self.root, self.folder, self.whycuda = folder / "root", folder, whycuda
-        self.write("/etc/os-release", "ID=debian\n")
-        self.write("/env/pyvenv.cfg", "home = /usr/bin\nversion = 3.12.1\n")
-        self.write("/env/bin/python").chmod(0o755)
-        self.write("/opt/données/é.txt")
-
-    def save(self, data):
-        path = self.folder / "image"
-        path.write_bytes(data)
-        return path
-
-    def layout(self, files):
-        for name, content in files.items():
-            path = self.folder / "layout" / name
-            path.parent.mkdir(parents=True, exist_ok=True)
-            path.write_bytes(content)
-        return self.folder / "layout"
-
-    def docker(self, *layers, **variables):
-        return self.save(docker_save([tar_of(self.root), *map(tar_with, layers)], **variables))
-
-    def sif(self, script=""):
-        self.write("/.singularity.d/env/90-environment.sh", script)
-        return self.save(images.sif(images.squashfs(self.root)))
 
 
 @pytest.fixture
@@ -223,7 +194,7 @@ def test_apptainers_scripts_are_read(image, whycuda, script, found):
 def test_what_needs_a_shell_is_a_gap_and_is_not_run(image, whycuda, tmp_path, script):
     image.stub("/stubs/libcuda.so.1")
     report = whycuda.check(image.sif(script), **A100, cwd=tmp_path)
-    assert_healthy(report)
+    assert (report["verdict"], report.problems) == ("unknown", [])
     assert "90-environment.sh" in json.dumps(report["unchecked"])
     assert not (tmp_path / "MARK").exists()
 

@@ -134,6 +134,12 @@ def test_pyenv_ignores_comments(world, pyenv):
     assert pyenv() == "3.11.9"
 
 
+@pytest.mark.parametrize("version", ["/env", "../../../../env", "3.11.9/../3.11.10"])
+def test_pyenvs_file_cannot_name_a_path(world, pyenv, version):
+    world.write("/.python-version", f"{version}\n")
+    assert pyenv() == "3.9.2"
+
+
 def test_pyenv_looks_for_its_file_in_the_folders_above(world, pyenv, whycuda):
     world.write("/project/.python-version", "3.11.9\n")
     inside = world.write("/project/src/train.py").parent

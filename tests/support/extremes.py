@@ -386,6 +386,18 @@ def image_whose_script_sets_countless_variables(folder: Path) -> list[str]:
 
 
 @extreme
+def image_whose_entry_point_copies_a_long_value_and_calls_itself(folder: Path) -> list[str]:
+    script = "#!/bin/sh\nexport A=" + "a" * 16000 + "\n" + 'B=$A; /e "$@" "$@"\n' * 100_000
+    config = {"os": "linux", "config": {"Entrypoint": ["/e"], "Cmd": ["x"] * 1000}}
+    files = {
+        "l.tar": images.tar_with({**ROOT, "e": script.encode()}),
+        "c.json": json.dumps(config).encode(),
+        "manifest.json": b'[{"Config": "c.json", "Layers": ["l.tar"]}]',
+    }
+    return check(folder, images.tar_with(files))
+
+
+@extreme
 def image_whose_manifests_are_all_objects(folder: Path) -> list[str]:
     padding = ',"a":[' + "{}," * 1_390_000 + "{}]}"
     index = '{"manifests":[{"digest":"a:b"}]' + padding
