@@ -1,19 +1,15 @@
 /* Under WSL the driver is Windows's: Linux has /dev/dxg, and libraries mounted in /usr/lib/wsl. */
+#include "base/decode.h"
 #include "base/path.h"
 #include "collect/host_parts.h"
 
-/* An INF file may be UTF-16, which for our purpose is ASCII with NULs between. */
 static const char *inf_text(Collector *collector, const char *path) {
     enum { HEAD = 16 << 10 };
     char *text = NULL;
-    size_t length = 0, kept = 0;
+    size_t length = 0;
     if (tree_read(collector->tree, path, HEAD, &text, &length) != 0)
         return NULL;
-    for (size_t i = 0; i < length; i++)
-        if (text[i])
-            text[kept++] = text[i];
-    text[kept] = '\0';
-    return text;
+    return decode_lines(collector->arena, text, length);
 }
 
 /* "DriverVer = 02/15/2024, 31.0.15.5161": the last five digits are NVIDIA's number, 551.61. */
