@@ -3,11 +3,13 @@
 import json
 
 import pytest
+from support import binaries
 from support.machine_cases import (
     LIB,
     checker,
     driver,
     gaps,
+    install_cuda_13_program,
     library,
     log,
     only_gpu,
@@ -189,6 +191,19 @@ class TestContainers:
     )
     def test_mounted_compatibility_library(self, check, machine, origin):
         assert check(machine, library("libcuda", "580.65.06"), origin).problems == []
+
+    @pytest.mark.parametrize(
+        ("gpu", "problems"), [("20b0", []), ("2204", ["driver-compat-misused"])]
+    )
+    def test_a_program_that_loads_it(self, whycuda, tmp_path, gpu, problems):
+        copies = [library("libcuda", "580.65.06", f) for f in (LIB, "usr/local/cuda/compat")]
+        root = unfold(tmp_path / "root", "enroot", only_gpu(gpu), *copies)
+        source = 'const char version[] = "580.65.06";'
+        binaries.library(root / LIB / self.COMPAT, soname="libcuda.so.1", source=source)
+        install_cuda_13_program(root, "sm_80")
+        report = whycuda.check("/app/main", "--root", root)
+        assert report.problems[:1] == problems
+        assert not problems or "out of the image" in report.text(problems[0])
 
     def test_another_drivers_library_in_the_image(self, check):
         report = check("docker", library("libcuda", "580.65.06"))
