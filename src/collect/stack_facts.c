@@ -125,7 +125,7 @@ void stack_read_code(Stack *stack, Library *library) {
     } else if (library->own && summary->code.hidden && !summary->code.groups.count) {
         gaps_add(collector->arena, collector->unchecked,
                  str_format(collector->arena, "the GPU code of %s", library->path),
-                 "the file has no section table to find it by");
+                 "the file has no section table to find it by, or keeps it out of sight");
     }
     if (!version_known(library->cuda))
         library->cuda = cuda_of_ptx_isa(collector->knowledge, library->code.ptx_isa);

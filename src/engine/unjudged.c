@@ -24,8 +24,11 @@ static const char *doubt_about_driver(Judge *judge, const Framework *framework) 
     Version cuda = framework->cuda.value;
     if (judge->facts->host.platform.jetson)
         return "on a Jetson it comes with JetPack, which the build must match";
+    /* A description that lacks a driver has said so. */
     if (!version_known(driver.version.value) && !version_known(driver.ceiling))
-        return "the driver's version is not known; --driver names it";
+        return judge->facts->host.described
+                   ? NULL
+                   : "the driver's version is not known; --driver names it";
     if (!version_known(cuda)) {
         /* A program that holds no code and links to the driver alone is built for no CUDA. */
         bool matters = framework->is_package ||
