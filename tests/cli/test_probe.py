@@ -389,8 +389,8 @@ def test_a_retry_that_fails_too_blames_no_entry(rig):
 def test_explain_here_asks_the_driver(rig):
     paste = "RuntimeError: CUDA error: CUDA-capable device(s) is/are busy or unavailable\n"
     env = rig.env("mode=3 holder=77 cuDevicePrimaryCtxRetain=46")
-    words = ["explain", "--here", "--target", rig.program, "--probe"]
-    report = rig.whycuda.json(*words, input=paste, env=env)
+    words = ["explain", "--here", "--target", rig.program]
+    report = rig.whycuda.json(*words, "--probe", input=paste, env=env)
     assert report.problems[0] == "gpu-busy" and "process 77" in report.text("gpu-busy")
     assert rig.whycuda.json(*words, "--no-probe", input=paste, env=env)["facts"]["probe"] is None
 
