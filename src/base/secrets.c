@@ -318,6 +318,7 @@ static Stretch next_secret(Scan *scan) {
                 secret = value_of_query(scan);
             if (is_space(*scan->at))
                 scan->in_url = scan->in_query = false;
+            scan->signs_in &= !strchr("\n;&|", *scan->at);
             scan->at++;
         }
         if (length_of(secret)) {
@@ -348,4 +349,18 @@ const char *excerpt_without_secrets(Arena *arena, const char *text, size_t start
 
 const char *without_secrets(Arena *arena, const char *text) {
     return excerpt_without_secrets(arena, text, 0, strlen(text));
+}
+
+const char *script_without_secrets(Arena *arena, const char *text) {
+    Scan scan = {text, text};
+    Buffer kept = {arena};
+    for (Stretch secret; (secret = next_secret(&scan)).start;) {
+        const char *syntax = secret.start + strcspn(secret.start, SPACES ";&|$`()<>{}\\\"'");
+        scan.at = syntax < secret.end ? syntax : secret.end;
+        buffer_add_bytes(&kept, text, (size_t)(secret.start - text));
+        buffer_add(&kept, scan.at > secret.start ? SECRET_MASK : "");
+        text = scan.at;
+    }
+    buffer_add(&kept, text);
+    return buffer_text(&kept);
 }

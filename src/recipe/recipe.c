@@ -1,5 +1,6 @@
 #include "base/decode.h"
 #include "base/path.h"
+#include "base/secrets.h"
 #include "recipe/stage.h"
 
 #include <string.h>
@@ -36,7 +37,7 @@ const char *recipe_file_read(const RecipeFile *file, const char **text) {
     if (length > LARGEST_RECIPE)
         return str_format(arena, "is larger than the %d KB that a recipe may be",
                           LARGEST_RECIPE >> 10);
-    *text = plain_text(arena, bytes, length);
+    *text = script_without_secrets(arena, plain_text(arena, bytes, length));
     return NULL;
 }
 
