@@ -15,8 +15,8 @@ const char *without_secrets(Arena *arena, const char *text);
 /* The same for the bytes from `start` to `end`. Text must be cut this way, because a cut can part a
  * secret from the name that gives it away. */
 const char *excerpt_without_secrets(Arena *arena, const char *text, size_t start, size_t end);
-/* For a script that is yet to be taken apart into words. A mask ends where a shell would see syntax,
- * so that the script keeps all its commands. */
+/* For a script that is yet to be taken apart into words. A mask ends where a shell would see
+ * syntax, so that the script keeps all its commands. */
 const char *script_without_secrets(Arena *arena, const char *text);
 /* Whether a variable, a key or a header of this name holds a secret. */
 bool is_secret_name(const char *name);

@@ -56,11 +56,10 @@ static void add_driver(Page *page, PageRows *rows, const Driver *driver) {
 }
 
 static void add_platform(Page *page, PageRows *rows, const Platform *platform) {
-    static const char *const containers[] = {[CONTAINER_DOCKER] = "in Docker",
-                                             [CONTAINER_PODMAN] = "in Podman",
-                                             [CONTAINER_APPTAINER] = "in Apptainer",
-                                             [CONTAINER_KUBERNETES] = "in Kubernetes",
-                                             [CONTAINER_OTHER] = "in a container"};
+    static const char *const containers[] = {
+        [CONTAINER_DOCKER] = "in Docker",       [CONTAINER_PODMAN] = "in Podman",
+        [CONTAINER_APPTAINER] = "in Apptainer", [CONTAINER_KUBERNETES] = "in Kubernetes",
+        [CONTAINER_ENROOT] = "in Enroot",       [CONTAINER_OTHER] = "in a container"};
     Arena *arena = page_arena(page);
     StrList parts = {0};
     if (platform->distribution)

@@ -112,7 +112,7 @@ static Finding *report_crash(Judge *judge, const ProbeStep *step) {
         CERTAIN, "the driver", "the driver crashes in a test of %s", place_of(judge, step));
     machine_cite_driver(judge, finding);
     finding->confirm = "nvidia-smi; sudo dmesg -T | grep -E 'NVRM|segfault'";
-    finding_advice(judge, finding, NEEDS_ROOT | NEEDS_RESTART,
+    finding_advice(judge, finding, NEEDS_ROOT | NEEDS_RESTART | CHANGES_DRIVER,
                    "Restart; if it recurs, remove every NVIDIA driver and install just one", NULL);
     return finding;
 }

@@ -163,7 +163,7 @@ def test_inspect_and_plan(world, tmp_path):
     world.library(f"{SITE}/liba.so", needed=[HOSTILE], containers=[["sm_80"]])
     words = ["inspect", world.path("liba.so"), "--verbose"]
     assert_text_everywhere(world.whycuda, *words, formats=["html"])
-    (tmp_path / "needs").write_text("torch\n" + HOSTILE.replace("\n", "") + " \n")
+    (tmp_path / "needs").write_text("torch\n./" + re.sub(r"[\n; ]", "", HOSTILE) + " \n")
     words = ["plan", "-r", tmp_path / "needs", "--gpu=A100", "--driver=580"]
     assert_text_everywhere(world.whycuda, *words, "--python-version=3.12", formats=["html"])
 

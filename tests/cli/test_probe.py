@@ -491,7 +491,7 @@ def test_progress_on_a_terminal_after_one_second(rig, script):
     assert seen == b"#" or (not quick and seen.endswith(b"\r\x1b[K#"))
 
 
-@pytest.mark.parametrize("value", ["0", "soon", "3s", "nan", "1e9"])
+@pytest.mark.parametrize("value", ["0", "soon", "3 parsecs", "nan", "1e9"])
 def test_a_bad_timeout_is_refused(whycuda, value):
     done = whycuda.run(f"--timeout={value}")
     assert done.returncode == 2 and "--timeout takes" in done.stderr
