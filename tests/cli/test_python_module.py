@@ -10,7 +10,7 @@ import tarfile
 import zipfile
 
 import pytest
-from support import mocks
+from support import binaries, mocks
 from support.command import BINARY, REPOSITORY
 from support.environments import SITE
 from support.venvs import UV, Venv
@@ -142,6 +142,17 @@ def test_the_driver_is_called_once_for_all_formats(venv, tmp_path):
     by_command = log.read_text().count("cuInit")
     venv.value("[str(r), r._repr_html_(), r.markdown]", "r = whycuda.check()", env=env)
     assert log.read_text().count("cuInit") == 2 * by_command > 0
+
+
+def test_a_targets_libraries_are_loaded_only_when_asked(venv, tmp_path):
+    mark = tmp_path / "ran"
+    trap = f'__attribute__((constructor)) static void ran(void) {{ creat("{mark}", 0600); }}'
+    source = f"#include <fcntl.h>\n{trap}"
+    bundled = binaries.library(tmp_path / "app" / "libcuda.so.1", source=source, libc=True)
+    program = binaries.program(tmp_path / "app" / "prog", needed=[bundled], rpath="$ORIGIN")
+    for probe in (None, False, True):
+        venv.value(f"whycuda.check({str(program)!r}, probe={probe}).verdict")
+        assert mark.exists() == bool(probe)
 
 
 @pytest.mark.parametrize("form", ["text", "text.encode('utf-16')", "text + '\\udcff'"])

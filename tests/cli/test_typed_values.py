@@ -331,6 +331,7 @@ def test_a_list_of_nodes_is_read(whycuda, nodes):
         ("cpu", "aarch64", ["ARM64", "sbsa"]),
         ("cpu", "x86_64", ["AMD64", "x86-64", "x64"]),
         ("installer", "conda", ["mamba", "micromamba", "Miniconda"]),
+        ("python-version", "3.11", ["Python 3.11.4", "python3.11", "py311", "cp311", "3.11.*"]),
         ("timeout", "120", ["120s", "2m", "2 min", " 120 "]),
     ],
 )
@@ -359,3 +360,10 @@ def test_other_values_may_be_spelled_in_other_ways(whycuda, option, plain, spell
 def test_other_values_are_not_read_in_part(whycuda, flags):
     done = whycuda.run("plan", "torch", "--gpu=A100", *flags, statuses=[2])
     assert flags[-1].partition("=")[2] in done.stderr
+
+
+def test_a_newer_table_with_a_bad_pattern_is_refused(whycuda, tmp_path):
+    (tmp_path / "spellings.tsv").write_text(
+        "field\tkind\tpattern\texample\tsource\ngpu\tnote\t(sxm\t-\tusage\n"
+    )
+    assert "does not compile" in refusal(whycuda, f"--data={tmp_path}", "--gpu=A100")
