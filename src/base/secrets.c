@@ -4,6 +4,7 @@
 #include <strings.h>
 
 #define SPACES " \t\r\n"
+#define SYNTAX "\t\r\n;&|$`()<>{}\\\"'" /* of a shell */
 
 /* A stretch of the text. A zeroed one stands for none. */
 typedef struct {
@@ -15,7 +16,8 @@ typedef struct {
     Stretch word;       /* the latest */
     Stretch earlier[2]; /* the two before it, the nearer first */
     bool in_url, in_query;
-    bool signs_in; /* a command such as `docker login` has been named */
+    bool signs_in;  /* a command such as `docker login` has been named */
+    bool is_script; /* where `;` ends a command */
 } Scan;
 
 static size_t length_of(Stretch stretch) {
@@ -54,6 +56,16 @@ static bool is_in_capitals(Stretch word) {
     return true;
 }
 
+/* As is_one_of(), for the end of the word. */
+static bool ends_in_one_of(Stretch word, const char *words) {
+    for (const char *end; word.start && (end = strchr(words, ' ')); words = end + 1) {
+        size_t length = (size_t)(end - words);
+        if (length <= length_of(word) && strncasecmp(words, word.end - length, length) == 0)
+            return true;
+    }
+    return false;
+}
+
 /* The parts of HF_TOKEN, x-api-key and authToken. */
 static Stretch next_part(const char *at, const char *end) {
     while (at < end && (*at == '_' || *at == '-'))
@@ -73,24 +85,35 @@ typedef enum {
 
 static NameKind kind_of_name(Stretch name) {
     static const char anywhere[] = "secret password passwd passphrase apikey authtoken accesstoken "
-                                   "pgpassword sshpass rootpw ";
+                                   "accesskey secretkey privatekey sshpass rootpw ";
     static const char last[] = "token credential credentials creds auth authorization cookie ";
     static const char last_of_several[] = "key pass pwd pw pat signature ";
-    bool variable = is_in_capitals(name);
+    static const char of_a_model[] = "max num pad eos bos unk sep cls tiktoken ";
+    while (name.end > name.start && (is_digit(name.end[-1]) || name.end[-1] == '_'))
+        name.end--; /* HF_TOKEN_2 */
+    bool variable = is_in_capitals(name), of_model = false;
     size_t count = 0;
     Stretch final = {0};
     for (Stretch part = next_part(name.start, name.end); length_of(part);
          part = next_part(part.end, name.end), count++) {
-        if (is_one_of(part, anywhere) || (variable && is_one_of(part, "token ")))
+        if (is_one_of(part, "nopasswd ")) /* of sudoers */
+            return NAME_PLAIN;
+        if (ends_in_one_of(part, anywhere) || (variable && !of_model && is_one_of(part, "token ")))
             return NAME_SECRET;
+        of_model = is_one_of(part, of_a_model);
+        if (of_model &&
+            (part.end == name.end || is_one_of((Stretch){part.end, name.end}, "_token ")))
+            return NAME_PLAIN;
         final = part;
     }
+    if (variable && is_one_of(final, "keys secrets passwords "))
+        return NAME_SECRET;
     if (count > 1)
         return is_one_of(final, last) || is_one_of(final, last_of_several) ? NAME_SECRET
                                                                            : NAME_PLAIN;
-    if (count && is_one_of(final, "authorization cookie "))
+    if (is_one_of(final, "authorization cookie "))
         return NAME_SECRET;
-    return count && (is_one_of(final, last) || (variable && is_one_of(final, "key pass pat ")))
+    return ends_in_one_of(final, last) || (variable && is_one_of(final, "key pass pat "))
                ? NAME_AMBIGUOUS
                : NAME_PLAIN;
 }
@@ -140,39 +163,47 @@ static Stretch value_at(const char *at) {
     return (Stretch){start, end};
 }
 
-static bool starts_sentence(const char *at) {
+static bool starts_sentence(const char *word) {
+    enum { LONGEST_WORD = 15 };
+    const char *at = word;
     while (is_letter(*at))
         at++;
     at += *at == ':';
-    return *at == ' ' && is_letter(at[1]);
+    return *at == ' ' && is_letter(at[1]) && at - word <= LONGEST_WORD;
 }
 
 /* A header's value may be several words: a scheme that we do not know, or a list of cookies. */
-static Stretch with_rest_of_header(Stretch name, Stretch value) {
-    bool cookies = length_of(name) >= strlen("cookie") &&
-                   is_one_of((Stretch){name.end - strlen("cookie"), name.end}, "cookie ");
-    while (cookies && str_starts(value.end, "; "))
+static Stretch with_rest_of_header(const Scan *scan, const char *at, Stretch value) {
+    if (ends_in_one_of(scan->word, "authorization ") && value.start == at && *value.end == ' ' &&
+        !str_starts(at, SECRET_MASK))
+        value.end = bare_value(value.end + 1, SPACES).end;
+    while (!scan->is_script && ends_in_one_of(scan->word, "cookie ") && str_starts(value.end, "; "))
         value.end = bare_value(value.end + 2, SPACES).end;
     return value;
 }
 
-/* NAME=VALUE, NAME: VALUE and "NAME": "VALUE". */
+/* NAME=VALUE, NAME: VALUE, "NAME": "VALUE", NAME => VALUE and <NAME>VALUE. */
 static Stretch assigned_value(const Scan *scan) {
     Stretch name = scan->word;
+    char before = name.start > scan->text ? name.start[-1] : ' ';
+    if (before == '<' && *name.end == '>' && kind_of_name(name) != NAME_PLAIN)
+        return bare_value(name.end + 1, SPACES "<");
     const char *sign = name.end + quote_length(name.end);
     sign += *sign == ']';
     bool spaced = *sign == ' ';
     sign += strspn(sign, " ");
     if ((*sign != '=' && *sign != ':') || sign[1] == *sign)
         return (Stretch){0};
-    NameKind kind = kind_of_name(name);
-    bool ends_path = name.start > scan->text && name.start[-1] == '/';
-    const char *at = sign + 1 + (*sign == ':' || spaced ? strspn(sign + 1, " ") : 0);
-    if (kind == NAME_PLAIN ||
-        (*sign == ':' && (ends_path || (kind == NAME_AMBIGUOUS && starts_sentence(at)))))
+    bool of_two_words =
+        is_one_of(name, "key ") && is_one_of(scan->earlier[0], "api access secret license ");
+    NameKind kind = of_two_words ? NAME_SECRET : kind_of_name(name);
+    const char *at = sign + 1 + (str_starts(sign, "=> ") || str_starts(sign, ":= "));
+    at += *sign == ':' || spaced || at > sign + 1 ? strspn(at, " ") : 0;
+    if (kind == NAME_PLAIN || (*sign == ':' && (before == '/' || str_starts(at, "CUDA ") ||
+                                                (kind == NAME_AMBIGUOUS && starts_sentence(at)))))
         return (Stretch){0};
     Stretch value = value_at(at);
-    return value.start ? with_rest_of_header(name, value) : value;
+    return value.start ? with_rest_of_header(scan, at, value) : value;
 }
 
 /* Where the next word of a command starts, in a shell or in a list of strings; else NULL. */
@@ -188,6 +219,8 @@ static bool announces_secret(const Scan *scan) {
     Stretch word = scan->word;
     if (str_starts(word.start, "--"))
         return kind_of_name(word) != NAME_PLAIN || is_one_of(word, "--key --pass ");
+    if (word.start - scan->text >= 2 && word.start[-2] == '(' && quote_length(word.start - 1))
+        return kind_of_name(word) == NAME_SECRET; /* a pair, as Python prints a header */
     if (is_one_of(word, "-p "))
         return scan->signs_in;
     if (is_one_of(word, "password ") && is_one_of(scan->earlier[1], "login "))
@@ -200,16 +233,25 @@ static bool announces_secret(const Scan *scan) {
 }
 
 static Stretch announced_value(const Scan *scan) {
-    const char *at = next_argument(scan->word.end);
+    bool names_user = is_one_of(scan->word, "-u --user --proxy-user ");
+    const char *end = scan->word.end;
+    const char *at = names_user && *end == '=' ? end + 1 : next_argument(end);
     if (!at)
         return (Stretch){0};
     if (announces_secret(scan))
         return value_at(at);
-    if (!is_one_of(scan->word, "-u --user --proxy-user "))
+    if (!names_user)
         return (Stretch){0};
     Stretch account = value_at(at); /* curl's USER:PASSWORD, and not Docker's UID:GID */
     const char *colon = account.start ? memchr(account.start, ':', length_of(account)) : NULL;
     return colon && !is_digit(*account.start) ? (Stretch){colon + 1, account.end} : (Stretch){0};
+}
+
+/* A token that was taken for a package's name has been normalised as one. */
+static bool has_prefix(const char *word, const char *prefix) {
+    for (; *prefix && (*word == *prefix || (*word == '-' && *prefix == '_')); word++)
+        prefix++;
+    return !*prefix;
 }
 
 /* What follows the prefix must look random: hf_hub_download is a function. */
@@ -221,7 +263,7 @@ static Stretch issued_token(const Scan *scan) {
         "nvapi-", "dckr_pat_", "npm_", "gsk_", "r8_",   "ya29",  "eyJ",         "wandb_v1_"};
     Stretch word = {scan->word.start + strspn(scan->word.start, "-"), scan->word.end};
     for (size_t i = 0; length_of(word) >= SHORTEST && i < ARRAY_COUNT(prefixes); i++) {
-        if (!str_starts(word.start, prefixes[i]))
+        if (!has_prefix(word.start, prefixes[i]))
             continue;
         size_t run = 0, longest = 0;
         bool mixed = false;
@@ -266,7 +308,8 @@ static Stretch password_before_host(const Scan *scan) {
     if (*start++ != ':')
         return (Stretch){0};
     const char *end = start + strcspn(start, SPACES "/:@\"'");
-    bool host = *end == '@' && end[1] && *end_of_word(end + 1) == '.';
+    const char *rest = *end == '@' ? end_of_word(end + 1) : end;
+    bool host = *end == '@' && (*rest == '.' || (*rest == ':' && !str_starts(end, "@sha")));
     return host ? (Stretch){start, end} : (Stretch){0};
 }
 
@@ -352,11 +395,12 @@ const char *without_secrets(Arena *arena, const char *text) {
 }
 
 const char *script_without_secrets(Arena *arena, const char *text) {
-    Scan scan = {text, text};
+    Scan scan = {text, text, .is_script = true};
     Buffer kept = {arena};
     for (Stretch secret; (secret = next_secret(&scan)).start;) {
-        const char *syntax = secret.start + strcspn(secret.start, SPACES ";&|$`()<>{}\\\"'");
-        scan.at = syntax < secret.end ? syntax : secret.end;
+        const char *syntax = ends_in_one_of(scan.word, "authorization ") ? SYNTAX : " " SYNTAX;
+        for (scan.at = secret.start; scan.at < secret.end && !strchr(syntax, *scan.at);)
+            scan.at++;
         buffer_add_bytes(&kept, text, (size_t)(secret.start - text));
         buffer_add(&kept, scan.at > secret.start ? SECRET_MASK : "");
         text = scan.at;

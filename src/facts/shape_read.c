@@ -1,5 +1,6 @@
 #include "facts/shape_json.h"
 
+#include "base/secrets.h"
 #include "base/variables.h"
 
 #include <string.h>
@@ -59,7 +60,8 @@ static const char *read_name(Arena *arena, const Shape *shape, const char *name,
     for (*value = 0; *value < shape->count; ++*value)
         if (str_equal(shape->names[*value], name))
             return NULL;
-    return str_format(arena, " is \"%.40s\", which this whycuda does not know", name);
+    return str_format(arena, " is \"%.40s\", which this whycuda does not know",
+                      without_secrets(arena, name));
 }
 
 static const char *read_arch(Arena *arena, const char *name, Arch *arch) {
