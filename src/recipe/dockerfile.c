@@ -1,6 +1,7 @@
 /* Dockerfiles: instructions, stages, ARG and ENV. */
 #include "base/path.h"
 #include "recipe/files.h"
+#include "recipe/pip.h"
 
 #include <jansson.h>
 #include <string.h>
@@ -136,6 +137,9 @@ static void read_env(const Dockerfile *reader, Stage *stage, Words words) {
     FOR_EACH (word, words) {
         assign_at_line(reader->file, &stage->variables, *word);
         assign_at_line(reader->file, &stage->kept, *word);
+        Step step = step_of(reader->file, stage, word->line);
+        pip_weigh_setting(&step, str_slice(reader->arena, word->text, strcspn(word->text, "=")),
+                          str_after(word->text, "="));
     }
 }
 

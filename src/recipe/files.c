@@ -66,13 +66,15 @@ Place step_place(const Step *step, const char *path) {
                                   : "usr local lib cuda cuda-12.4 conda ld.so.conf.d",
                               " ");
     FOR_EACH (environment, step->stage->environments)
-        VEC_PUSH(arena, names, path_name(*environment));
+        if (!strchr(*environment, '*'))
+            VEC_PUSH(arena, names, path_name(*environment));
     if (place_of_name(step, folder) != PLACE_ABOVE)
         return PLACE_HARMLESS;
     FOR_EACH (name, names)
-        if (!place && str_matches(*name, path_name(part)))
-            place = place_of_name(step,
-                                  str_format(arena, "%s%s", path_join(arena, folder, *name), rest));
+        if (!place && str_matches(*name, path_name(part)) &&
+            recipe_charge(step->file, strlen(path)))
+            place =
+                step_place(step, str_format(arena, "%s%s", path_join(arena, folder, *name), rest));
     return place;
 }
 

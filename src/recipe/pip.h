@@ -26,6 +26,8 @@ typedef struct {
 PipRequest pip_request(const Step *step, Words arguments, bool uv);
 /* `pip config`, with the words after that. */
 void pip_config(const Step *step, Words operands);
+/* Doubts a lasting setting or variable that is at odds with the torch already installed. */
+void pip_weigh_setting(const Step *step, const char *name, const char *value);
 /* Applies a configuration file. NULL stands for one whose text is not known. */
 void pip_configure(const Step *step, const char *text);
 

@@ -238,10 +238,22 @@ PipRequest pip_request(const Step *step, Words arguments, bool uv) {
     return request;
 }
 
+void pip_weigh_setting(const Step *step, const char *name, const char *value) {
+    if (stage_framework(step->stage, "torch") &&
+        matches_any(
+            name,
+            "*index-url find-links PIP_*INDEX_URL PIP_FIND_LINKS UV_*INDEX* UV_TORCH_BACKEND") &&
+        matches_any(value, "cpu */cpu */cpu/* */rocm* */xpu*"))
+        step_doubt(step, CHANGES_NO_FACT,
+                   "chooses an index of builds without CUDA, from which any later install would "
+                   "replace torch");
+}
+
 static void set(const Step *step, const char *name, const char *value) {
     Arena *arena = step_arena(step);
     Variables *settings = &step->stage->pip_settings;
     name = str_replace(arena, str_lower(arena, str_trim(arena, name)), "_", "-");
+    pip_weigh_setting(step, name, value);
     if (recipe_charge(step->file, (settings->count + 1) * COST_OF_WORD))
         *settings = variables_with(arena, *settings, name, value);
 }

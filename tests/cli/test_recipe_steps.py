@@ -70,7 +70,7 @@ RUN pip install numpy requests transformers accelerate 'uvicorn[standard]' --tim
 RUN pip install torchvision==0.19.1 && pip install timm
 RUN pip install --dry-run torch==2.14.0
 RUN pip uninstall -y opencv-python
-RUN pip config set global.index-url {CPU}
+RUN pip config set global.index-url https://mirror.example/simple
 RUN ln -sf /usr/bin/python3 /usr/bin/python && ln -snf /usr/share/zoneinfo/$TZ /etc/localtime
 RUN echo $TZ > /etc/timezone && sed -i 's/a/b/' /etc/apt/sources.list && rm -rf ~/.cache /tmp/*
 RUN curl -fsSL https://example.org/a.tgz | tar -xz -C /opt/tool && wget -q https://example.org/b
@@ -119,6 +119,7 @@ RUN bash <(curl -s https://example.org/a)
 RUN eval "$STEP"
 RUN echo `a-stranger`
 RUN make install
+RUN rm -rf /usr/*/lib/py*
 RUN pip uninstall -y torch
 RUN python3 -c "import a_module_of_the_project"
 RUN cmake --build .
@@ -322,6 +323,16 @@ def test_pips_settings_choose_the_build(check, step):
     assert problems(check(install)) == ["cpu-only-build"]
     if "extra" not in step.lower():
         assert check(install + " -i https://pypi.org/simple")["verdict"] == "ok"
+
+
+@pytest.mark.parametrize(
+    "step", [s for s in CHOOSES_CPU if not s.endswith(("=/a", "EOF")) and "ARG" not in s]
+)
+def test_an_index_without_cuda_that_is_left_in_the_image(check, step):
+    report = check(GOOD + step)
+    assert report["verdict"] == "unknown"
+    assert "builds without CUDA" in report["unchecked"][0]["why"]
+    assert problems(check(BROKEN + step)) == ["driver-too-old"]
 
 
 @pytest.mark.parametrize(("text", "cause", "source"), WITHHELD)
