@@ -122,8 +122,13 @@ bool is_secret_name(const char *name) {
     return kind_of_name((Stretch){name, name + strlen(name)}) != NAME_PLAIN;
 }
 
-/* Of a quotation mark, which inside a JSON string has a backslash before it. */
+/* Of a quotation mark, which inside a JSON string has a backslash before it, and inside a shell's
+ * quotation takes four characters. Python triples it. */
 static size_t quote_length(const char *at) {
+    if (str_starts(at, "'\\''"))
+        return strlen("'\\''");
+    if (str_starts(at, "'''") || str_starts(at, "\"\"\""))
+        return 3;
     size_t escapes = strspn(at, "\\");
     return at[escapes] == '"' || at[escapes] == '\'' ? escapes + 1 : 0;
 }

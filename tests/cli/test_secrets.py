@@ -54,6 +54,7 @@ PHRASES = [
     "{{'Authorization': 'token {}'}}",
     "['serve', '--api-key', '{}']",
     "os.environ['HF_TOKEN'] = '{}'",
+    r"os.environ['\''HF_TOKEN'\''] = '\''{}'\''",
     "--token {}",
     "curl -u me:{}",
     "docker login -u me -p {}",
