@@ -119,6 +119,8 @@ RUN bash <(curl -s https://example.org/a)
 RUN eval "$STEP"
 RUN echo `a-stranger`
 RUN make install
+RUN rm -rf $SITE/torch/lib
+RUN echo a > /etc/python3.10/sitecustomize.py
 RUN rm -rf /usr/*/lib/py*
 RUN pip uninstall -y torch
 RUN python3 -c "import a_module_of_the_project"
@@ -156,6 +158,7 @@ INCLUDE other
 
 # These leave torch as it is.
 NOT_JUDGED = lines(r"""
+ENV BASH_ENV=/setup.sh
 RUN pip install --no-deps .
 RUN pip install nvidia-cublas-cu12==12.1.3.1
 RUN pip uninstall -y nvidia-cudnn-cu12
