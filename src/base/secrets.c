@@ -190,7 +190,7 @@ static Stretch with_rest_of_header(const Scan *scan, const char *at, Stretch val
 /* NAME=VALUE, NAME: VALUE, "NAME": "VALUE", NAME => VALUE and <NAME>VALUE. */
 static Stretch assigned_value(const Scan *scan) {
     Stretch name = scan->word;
-    char before = name.start > scan->text ? name.start[-1] : ' ';
+    int before = name.start > scan->text ? (unsigned char)name.start[-1] : ' ';
     if (before == '<' && *name.end == '>' && kind_of_name(name) != NAME_PLAIN)
         return bare_value(name.end + 1, SPACES "<");
     const char *sign = name.end + quote_length(name.end);

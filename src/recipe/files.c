@@ -58,7 +58,10 @@ Place step_place(const Step *step, const char *path) {
     const char *star = strchr(path, '*');
     if (place || !star)
         return place;
-    if (star == path + 1 && /* as in $SITE/torch */ matches_any(star + 1, "/torch /torch/* /nvidia /nvidia/* /tensorflow /tensorflow/* /jaxlib* /cupy*"))
+    if (star == path + 1 &&
+        /* as in $SITE/torch */ matches_any(
+            star + 1,
+            "/torch /torch/* /nvidia /nvidia/* /tensorflow /tensorflow/* /jaxlib* /cupy*"))
         return PLACE_PACKAGES;
     const char *part = str_slice(arena, path, (size_t)(star - path) + strcspn(star, "/"));
     const char *folder = path_parent(arena, part), *rest = path + strlen(part);
