@@ -38,7 +38,7 @@ add_custom_command(
 
 include(cmake/probe.cmake)
 
-file(GLOB core_sources CONFIGURE_DEPENDS src/*/*.c)
+file(GLOB_RECURSE core_sources CONFIGURE_DEPENDS src/*.c)
 file(GLOB cli_sources CONFIGURE_DEPENDS src/cli/*.c)
 list(REMOVE_ITEM core_sources ${cli_sources})
 

@@ -18,7 +18,7 @@ add_custom_command(
 
 # Left out is what a page never reaches: the command line, and the readers of images and recipes
 # with their libraries. The link fails if that stops being true.
-file(GLOB sources CONFIGURE_DEPENDS ${root}/src/*/*.c)
+file(GLOB_RECURSE sources CONFIGURE_DEPENDS ${root}/src/*.c)
 list(FILTER sources EXCLUDE REGEX "/src/(cli|recipe)/[^/]*$|/src/os/command[^/]*$")
 list(FILTER sources EXCLUDE REGEX "/src/tree/(libarchive|oci|pack|sif|squashfs|tar|zip)\\.c$")
 add_library(engine STATIC ${sources} embedded_data.c report_css.c)

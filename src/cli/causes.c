@@ -1,7 +1,7 @@
 #include "cli/command.h"
 #include "engine/tables.h"
 #include "report/json.h"
-#include "report/text.h"
+#include "report/text/text.h"
 
 enum { MOST_SUGGESTIONS = 5 };
 

@@ -1,7 +1,7 @@
 #include "engine/run.h"
 #include "cli/command.h"
 #include "report/json.h"
-#include "report/text.h"
+#include "report/text/text.h"
 
 #include <errno.h>
 #include <string.h>

@@ -1,7 +1,7 @@
 /* Targets that are not Python: a program, a shared library, or a folder of CUDA libraries. */
 #pragma once
 
-#include "collect/stack.h"
+#include "collect/stack/stack.h"
 
 /* Adds the file to the target as a framework of its own. */
 void collect_program(Collector *collector, const Host *host, const char *path, Target *target);

@@ -1,9 +1,9 @@
 /* Recognises a target by its content and hands it to the collector for its kind. */
 #include "base/path.h"
-#include "collect/frameworks.h"
+#include "collect/packages/frameworks.h"
 #include "collect/program.h"
-#include "collect/python.h"
-#include "collect/settings.h"
+#include "collect/python/python.h"
+#include "collect/python/settings.h"
 #include "knowledge/releases.h"
 #include "recipe/recipe.h"
 

@@ -3,7 +3,7 @@
 
 #include "probe/attempt.h"
 #include "rules/finding.h"
-#include "text/intake.h"
+#include "text/intake/intake.h"
 #include "tree/bytes.h"
 
 typedef enum { VERDICT_OK, VERDICT_DEGRADED, VERDICT_BROKEN, VERDICT_UNKNOWN } Verdict;

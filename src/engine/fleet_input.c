@@ -5,7 +5,7 @@
 #include "engine/snapshot_input.h"
 #include "facts/snapshot_text.h"
 #include "os/input.h"
-#include "text/intake_snapshot.h"
+#include "text/intake/snapshot.h"
 
 #include <errno.h>
 #include <string.h>

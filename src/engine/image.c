@@ -1,6 +1,6 @@
 #include "engine/image.h"
 
-#include "collect/image.h"
+#include "collect/image/image.h"
 #include "engine/failures.h"
 
 struct OpenImage {

@@ -5,7 +5,7 @@
 #include "engine/trust.h"
 #include "facts/visibility.h"
 #include "probe/learn.h"
-#include "rules/stack.h"
+#include "rules/packages/stack.h"
 
 static const char visible_devices[] = "CUDA_VISIBLE_DEVICES", library_path[] = "LD_LIBRARY_PATH";
 

@@ -1,8 +1,8 @@
 #include "engine/plan.h"
 
 #include "base/path.h"
-#include "collect/packages.h"
-#include "collect/python.h"
+#include "collect/packages/packages.h"
+#include "collect/python/python.h"
 #include "engine/check.h"
 #include "engine/failures.h"
 #include "engine/requirements.h"

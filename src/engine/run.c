@@ -1,6 +1,6 @@
 #include "engine/run.h"
 
-#include "collect/watch_jit.h"
+#include "collect/watch/jit.h"
 #include "engine/check.h"
 #include "engine/explain.h"
 #include "engine/run_trouble.h"

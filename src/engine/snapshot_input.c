@@ -2,7 +2,7 @@
 
 #include "base/map.h"
 #include "os/input.h"
-#include "text/intake_snapshot.h"
+#include "text/intake/snapshot.h"
 
 #include <string.h>
 

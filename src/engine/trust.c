@@ -2,7 +2,7 @@
 
 #include "base/path.h"
 #include "collect/program.h"
-#include "collect/python.h"
+#include "collect/python/python.h"
 
 static bool same_file(Tree *tree, const char *a, const char *b) {
     return a && b && str_equal(tree_real_path(tree, a), tree_real_path(tree, b));

@@ -2,7 +2,7 @@
 
 #include "facts/visibility.h"
 #include "knowledge/cuda.h"
-#include "rules/stack.h"
+#include "rules/packages/stack.h"
 
 /* Whether the step passed with the framework's own files. */
 static bool was_proven(const Probe *probe, const Framework *framework, StepKind kind) {

@@ -6,7 +6,7 @@
 #include "os/input.h"
 #include "report/json.h"
 #include "report/printable.h"
-#include "report/text.h"
+#include "report/text/text.h"
 
 #include <string.h>
 

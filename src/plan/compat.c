@@ -1,6 +1,6 @@
 #include "plan/compat.h"
 
-#include "rules/machine.h"
+#include "rules/machine/machine.h"
 
 static bool hardware_allows(const Script *script, Version cuda) {
     const Host *host = script->host;

@@ -2,7 +2,7 @@
 
 #include "plan/candidate.h"
 #include "plan/installer.h"
-#include "rules/builds.h"
+#include "rules/packages/builds.h"
 
 enum { FIRST_CUDA_WITH_WHEELS = 11, LAST_CUDA_WITH_KNOWN_NAMES = 13, LATE_MINOR = 8 };
 

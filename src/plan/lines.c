@@ -1,6 +1,6 @@
 #include "plan/lines.h"
 
-#include "rules/recipes.h"
+#include "rules/containers/recipes.h"
 
 Facts facts_of_line(Arena *arena, const Facts *facts, const Framework *framework) {
     Facts narrowed = *facts;

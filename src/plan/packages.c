@@ -4,7 +4,7 @@
 #include "packaging/name.h"
 #include "plan/recipe.h"
 #include "plan/source.h"
-#include "rules/builds.h"
+#include "rules/packages/builds.h"
 
 #include <string.h>
 

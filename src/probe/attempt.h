@@ -2,7 +2,7 @@
 #pragma once
 
 #include "base/variables.h"
-#include "probe/errand.h"
+#include "probe/task.h"
 
 /* Told what is being waited for, from the first second on; `activity` is NULL at the end. */
 typedef void (*ProbeProgress)(const char *activity, unsigned seconds);

@@ -1,10 +1,10 @@
 #include "report/report.h"
 
 #include "report/comparison.h"
-#include "report/html.h"
+#include "report/html/html.h"
 #include "report/json.h"
-#include "report/markdown.h"
-#include "report/text.h"
+#include "report/markdown/markdown.h"
+#include "report/text/text.h"
 
 static const char *as_text(Report report, Page page) {
     switch (report.kind) {

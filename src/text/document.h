@@ -4,7 +4,7 @@
  * pattern can depend on letter case or on where lines break, which pastes do not preserve. */
 #pragma once
 
-#include "text/intake.h"
+#include "text/intake/intake.h"
 
 typedef struct DocumentIndex DocumentIndex;
 

@@ -1,5 +1,5 @@
 /* Error messages and circumstances, as symptoms. Nothing is concluded from them here. */
-#include "text/prose_context.h"
+#include "text/prose/context.h"
 
 #include <string.h>
 

@@ -1,7 +1,7 @@
 /* Tells the first reporter's words from the rest of a thread. Where comments are headed by their
  * authors' names, those decide. Elsewhere a report ends only on good evidence, since a reporter's
  * own rules and headings look just like the joints between comments. */
-#include "text/prose_context.h"
+#include "text/prose/context.h"
 
 #include <stdlib.h>
 #include <string.h>

@@ -1,6 +1,6 @@
 /* A message may be named without having been seen: a program handles it, a command searches for
  * it, or a form asks about it. */
-#include "text/prose_context.h"
+#include "text/prose/context.h"
 
 #define STRING "f?(?:\"[^\"]{1,200}\"|'[^']{1,200}')"
 #define STATUS "(?:cudaerror|cu[a-z]{2,6}_(?:status|error)_)\\w+"

@@ -192,7 +192,7 @@ def test_what_is_unknown_is_never_drawn_as_ok(whycuda):
 
 def test_every_cause_has_a_link(whycuda):
     causes = json.loads(whycuda.run("causes", "--json").stdout)["causes"]
-    cases = re.findall(r"case CAUSE_(\w+):", (REPOSITORY / "src/report/layers.c").read_text())
+    cases = re.findall(r"case CAUSE_(\w+):", (REPOSITORY / "src/report/html/layers.c").read_text())
     assert {case.lower().replace("_", "-") for case in cases} == {"count"} | {
         cause["id"] for cause in causes
     }

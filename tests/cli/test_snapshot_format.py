@@ -49,7 +49,7 @@ def test_every_fact_is_described_or_left_out_on_purpose():
 
 def test_the_variables_that_rules_read_are_kept_and_documented():
     kept = set(re.findall(r'"([A-Z_]+)"', (SOURCE / "facts/snapshot.c").read_text()))
-    paths = [*SOURCE.glob("rules/*.c"), *SOURCE.glob("plan/*.c"), SOURCE / "facts/visibility.c"]
+    paths = [*SOURCE.glob("rules/**/*.c"), *SOURCE.glob("plan/*.c"), SOURCE / "facts/visibility.c"]
     code = "".join(path.read_text() for path in paths)
     read = set(re.findall(r'variables_get\([^()]*variables, "(\w+)"', code))
     assert read - kept == {"WSL_DISTRO_NAME"}  # its one command falls back on the variable

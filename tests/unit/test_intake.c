@@ -1,5 +1,5 @@
 #include "harness.h"
-#include "text/intake.h"
+#include "text/intake/intake.h"
 
 #include <errno.h>
 #include <inttypes.h>

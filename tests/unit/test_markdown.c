@@ -1,5 +1,5 @@
 #include "harness.h"
-#include "report/markdown_text.h"
+#include "report/markdown/text.h"
 
 static void a_fence_outlasts_every_run_of_backticks(void **state) {
     assert_string_equal(markdown_code(*state, "a"), "`a`");

@@ -1,6 +1,6 @@
 #include "harness.h"
 #include "report/json.h"
-#include "report/text.h"
+#include "report/text/text.h"
 
 #include <jansson.h>
 

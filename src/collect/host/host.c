@@ -1,0 +1,169 @@
+/* Puts the machine's facts together, and settles those that no single place can. */
+#include "collect/host/parts.h"
+
+#include <string.h>
+
+enum { VALUE_LIMIT = 16 << 10 };
+
+const char *host_value(Collector *collector, const char *path) {
+    char *text = NULL;
+    if (tree_read(collector->tree, path, VALUE_LIMIT, &text, NULL) != 0)
+        return NULL;
+    return str_trim(collector->arena, text);
+}
+
+const char *host_first_path(Collector *collector, const char *const *paths) {
+    while (*paths && !tree_exists(collector->tree, *paths))
+        paths++;
+    return *paths;
+}
+
+const char *host_mounts(Collector *collector) {
+    static const char *const paths[] = {"/proc/mounts", "/proc/self/mounts", "/proc/self/mountinfo",
+                                        NULL};
+    const char *path = host_first_path(collector, paths);
+    return path ? tree_text(collector->tree, path) : NULL;
+}
+
+StrList host_strings(Collector *collector, const char *path) {
+    StrList strings = {0};
+    char *text = NULL;
+    size_t length = 0;
+    if (tree_read(collector->tree, path, VALUE_LIMIT, &text, &length) == 0)
+        for (size_t at = 0; at < length; at += strlen(text + at) + 1)
+            VEC_PUSH(collector->arena, strings, str_trim(collector->arena, text + at));
+    return strings;
+}
+
+Gpu gpu_of_model(const GpuModel *model, const char *source) {
+    return (Gpu){.name = model->name,
+                 .capability = model->capability,
+                 .gpu_class = model->gpu_class,
+                 .first_driver = model->first_driver,
+                 .source = source};
+}
+
+/* A sandbox can hide the real bus and the module, yet pass a working GPU through. */
+static void settle_gpu_presence(Collector *collector, Host *host, BusState bus) {
+    Driver *driver = &host->driver;
+    const DeviceNode *node = &driver->devices.gpu;
+    bool running = driver->running.state == YES;
+    bool has_node = node->state != NODE_UNKNOWN && node->state != NODE_ABSENT;
+    if (has_node && !running && !host->gpus.count)
+        driver->running = (Flag){0};
+
+    if (host->gpus.count)
+        host->has_nvidia_gpu = flag_of(true, host->gpus.items[0].source);
+    else if (has_node && (running || driver->has_library.state == YES))
+        host->has_nvidia_gpu = flag_of(true, node->path);
+    else if (running && bus != BUS_LISTED)
+        host->has_nvidia_gpu = driver->running;
+    else if (!has_node && (bus == BUS_LISTED || (bus == BUS_EMPTY && !host->platform.container)))
+        host->has_nvidia_gpu = flag_of(false, "/sys/bus/pci/devices");
+    else
+        gaps_add(collector->arena, collector->unchecked, "whether there is an NVIDIA GPU",
+                 has_node ? "a device node for one exists, but /sys/bus/pci/devices shows none"
+                          : "/sys/bus/pci/devices is absent, empty or unreadable");
+}
+
+static void settle_installation(Host *host) {
+    Driver *driver = &host->driver;
+    const ModuleSetup *module = &driver->module;
+    const Flag signs[] = {driver->running, module->built, module->dkms, driver->has_library};
+    for (size_t i = 0; i < ARRAY_COUNT(signs) && driver->installed.state != YES; i++)
+        if (signs[i].state == YES)
+            driver->installed = signs[i];
+    /* A container cannot see what its host has installed. */
+    if (driver->installed.state != YES && driver->running.state == NO && !host->platform.container)
+        driver->installed = driver->running;
+
+    bool library_is_hosts = driver->running.state != NO || !host->platform.container;
+    if (!version_known(driver->version.value) && library_is_hosts)
+        driver->version = driver->library_version;
+}
+
+/* The module binds even to a GPU that it then fails to start, so the bus alone does not tell. */
+static void add_misfits(Collector *collector, Host *host) {
+    FOR_EACH (gpu, host->gpus)
+        if (!host_undriven(host, gpu) && driver_misfit(collector->knowledge, host, gpu))
+            VEC_PUSH(collector->arena, host->driver.undriven,
+                     (UndrivenGpu){gpu->pci_address, NULL, host->driver.version.source});
+}
+
+static void collect_linux(Collector *collector, Host *host) {
+    BusState bus = collect_pci(collector, host);
+    collect_running_module(collector, host);
+    collect_driver_libraries(collector, host);
+    collect_devices(collector, host);
+    collect_gpu_details(collector, host);
+    settle_gpu_presence(collector, host, bus);
+    bool has_gpu = host->has_nvidia_gpu.state == YES;
+    if (has_gpu)
+        collect_module_setup(collector, host);
+    settle_installation(host);
+    if (has_gpu || host->driver.installed.state == YES) {
+        collect_kernel_log(collector, host);
+        collect_driver_origin(collector, host);
+    }
+    collect_fabric(collector, host, bus);
+    add_misfits(collector, host);
+}
+
+/* What a running driver leaves open, so that finding no fault in it proves little. */
+static void state_driver_gaps(Collector *collector, const Host *host) {
+    const Driver *driver = &host->driver;
+    bool all_undriven = host->gpus.count > 0;
+    FOR_EACH (gpu, host->gpus)
+        all_undriven &= host_undriven(host, gpu) && !driver_misfit(collector->knowledge, host, gpu);
+    if (all_undriven && !gpu_is_set_aside(host, &host->gpus.items[0]))
+        gaps_add(collector->arena, collector->unchecked, "whether the driver has taken a GPU",
+                 "its module is loaded, but each GPU is unbound or excluded");
+    bool both_stated = version_known(driver->library_version.value) &&
+                       !str_equal(driver->version.source, driver->library_version.source);
+    if (driver->has_library.state == YES && version_known(driver->version.value) && !both_stated)
+        gaps_add(collector->arena, collector->unchecked,
+                 "whether libcuda is of the module's version",
+                 "only one of the two states its version");
+}
+
+static void state_gaps(Collector *collector, const Host *host) {
+    Arena *arena = collector->arena;
+    Gaps *gaps = collector->unchecked;
+    const Driver *driver = &host->driver;
+    if (host->has_nvidia_gpu.state != YES)
+        return;
+    if (!host->gpus.count)
+        gaps_add(arena, gaps, "which GPU this is", "no file here names it; say so with --gpu");
+    FOR_EACH (gpu, host->gpus)
+        if (!gpu->capability && !gpu_is_set_aside(host, gpu))
+            gaps_add_aside(arena, gaps,
+                           str_format(arena, "the compute capability of %s", gpu_name(gpu)),
+                           "it is not in whycuda's tables; give it with --gpu sm_NN");
+    if (host->platform.jetson)
+        gaps_add_aside(arena, gaps, "the driver's version",
+                       "a Jetson's driver is part of JetPack and has no branch");
+    else if (driver->installed.state != NO && !version_known(driver->version.value))
+        gaps_add(arena, gaps, "the driver's version",
+                 "no file here states it; say so with --driver");
+    if (driver->has_library.state == UNKNOWN)
+        gaps_add(arena, gaps, "the driver's libcuda", "the system's library folders are absent");
+    if (host->platform.jetson)
+        return;
+    if (driver->running.state == YES && !host->platform.wsl)
+        state_driver_gaps(collector, host);
+    if (driver->running.state == UNKNOWN)
+        gaps_add(arena, gaps, "whether the driver is running", "/proc and /sys do not show it");
+    if (driver->devices.gpu.state == NODE_UNKNOWN)
+        gaps_add(arena, gaps, "the device nodes", "/dev cannot be read");
+}
+
+void collect_host(Collector *collector, Host *host) {
+    collect_platform(collector, host);
+    if (host->platform.wsl)
+        collect_wsl(collector, host);
+    else if (host->platform.jetson)
+        collect_jetson(collector, host);
+    else
+        collect_linux(collector, host);
+    state_gaps(collector, host);
+}

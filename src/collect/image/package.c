@@ -1,0 +1,179 @@
+/* A wheel or a conda package by itself. What it depends on is not there yet, and so is no fault. */
+#include "base/path.h"
+#include "collect/packages/frameworks.h"
+#include "collect/image/image.h"
+#include "collect/program.h"
+
+#include <string.h>
+
+enum { MOST_LIBRARIES = 1024 };
+
+static StrList shared_libraries(Collector *collector, const char *top) {
+    Arena *arena = collector->arena;
+    StrList folders = {0}, found = {0}, names;
+    VEC_PUSH(arena, folders, top);
+    for (size_t i = 0; i < folders.count; i++) {
+        if (found.count >= MOST_LIBRARIES) {
+            gaps_add(arena, collector->unchecked, "some of its libraries", "there are too many");
+            break;
+        }
+        tree_list(collector->tree, folders.items[i], &names);
+        FOR_EACH (name, names) {
+            bool library = str_ends(*name, ".so") || str_contains(*name, ".so.");
+            if (!library && (str_ends(*name, ".py") || str_ends(*name, ".h")))
+                continue;
+            const char *path = path_join(arena, folders.items[i], *name);
+            FileInfo info;
+            if (tree_lstat(collector->tree, path, &info) != 0 || str_equal(*name, "stubs"))
+                continue;
+            if (info.type == FILE_DIRECTORY)
+                VEC_PUSH(arena, folders, path);
+            else if (library && info.type == FILE_REGULAR)
+                VEC_PUSH(arena, found, path);
+        }
+    }
+    return found;
+}
+
+/* The CUDA that a file's libcudart.so.N is of; unknown where it needs none. */
+static Version runtime_needed(const Summary *summary) {
+    FOR_EACH (needed, summary->needed) {
+        Version cuda = version_parse(str_after(*needed, ".so."));
+        if (str_starts(*needed, "libcudart"))
+            return cuda.part[0] >= 11 ? version_prefix(cuda, 1) : cuda;
+    }
+    return (Version){0};
+}
+
+/* A package may hold one module for each GPU or each CUDA and choose as it runs, so the code of its
+ * own modules is judged together, and its CUDA is known only where they agree. */
+static void pool_own_code(Collector *collector, Framework *framework) {
+    Library *first = NULL;
+    Version cuda = {0};
+    bool agree = true;
+    FOR_EACH (library, framework->libraries) {
+        if (library->state != LIBRARY_OK || library->kind.role == ROLE_DRIVER)
+            continue;
+        Version own = runtime_needed(summaries_get(collector->summaries, library->path, 0));
+        agree &= version_compare(cuda, own) == 0;
+        cuda = version_known(own) ? own : cuda;
+        if (!library->own || !library->code.groups.count)
+            continue;
+        if (!first) {
+            first = library;
+            VEC_DETACH(collector->arena, first->code.groups);
+            continue;
+        }
+        FOR_EACH (group, library->code.groups)
+            VEC_PUSH(collector->arena, first->code.groups, *group);
+        first->code.hidden |= library->code.hidden;
+        library->code = (GpuCode){0};
+    }
+    if (!agree) {
+        framework->cuda = (VersionFact){0};
+        gaps_add(collector->arena, collector->unchecked, "the driver that it needs",
+                 "it holds builds for several CUDA versions");
+    } else if (!version_known(framework->cuda.value) && version_known(cuda)) {
+        framework_set_cuda(framework, cuda, framework->path);
+    }
+}
+
+/* NAME-VERSION-TAGS, for wheels and conda packages alike. */
+static Framework named_after_file(Arena *arena, const char *path) {
+    const char *name = path_name(path), *release = name;
+    while ((release = str_after(release, "-")) && !is_digit(*release))
+        ;
+    Framework framework = {.name = name, .path = path};
+    if (release) {
+        framework.name = str_slice(arena, name, (size_t)(release - name) - 1);
+        framework_set_release(&framework, str_slice(arena, release, strcspn(release, "-")), path);
+    }
+    return framework;
+}
+
+static void collect_libraries(Collector *collector, const char *top, const Host *host,
+                              Target *target) {
+    Arena *arena = collector->arena;
+    Framework framework = named_after_file(arena, top);
+    Stack stack = stack_start(collector, host, target, &framework, NULL);
+    StrList paths = shared_libraries(collector, top);
+    VEC_PUSH(arena, stack.own_patterns, "*");
+    FOR_EACH (path, paths)
+        if (summaries_get(collector->summaries, *path, 0)->state != BINARY_NOT_ELF)
+            stack_open(&stack, *path, NULL, NEED_AT_START);
+    stack_finish(&stack);
+    framework_take_cuda_version(&framework);
+    pool_own_code(collector, &framework);
+    /* nvidia_cublas_cu12-12.4.5.8-py3-none-manylinux2014_x86_64.whl */
+    Version named = version_parse(str_after(framework.name, "_cu"));
+    if (!version_known(framework.cuda.value) && named.part[0] >= 11 && named.part[0] < 100)
+        framework_set_cuda(&framework, version_prefix(named, 1), top);
+    if (framework.has_cuda.state == UNKNOWN)
+        gaps_add(arena, collector->unchecked, "whether it uses CUDA",
+                 "it holds no Linux library with GPU code, and none that links to CUDA");
+    VEC_PUSH(arena, target->frameworks, framework);
+}
+
+static void leave_out_dependencies(Collector *collector, Framework *framework) {
+    Libraries present = {0};
+    StrList absent = {0};
+    FOR_EACH (library, framework->libraries) {
+        /* Nor is a link into another package broken. */
+        bool elsewhere = library->state == LIBRARY_MISSING ||
+                         (library->path && !tree_exists(collector->tree, library->path));
+        if (elsewhere && library->kind.role != ROLE_NONE && library->kind.role != ROLE_DRIVER)
+            strlist_add_unique(collector->arena, &absent, library->kind.title);
+        if (!elsewhere && library->kind.role != ROLE_DRIVER)
+            VEC_PUSH(collector->arena, present, *library);
+    }
+    framework->libraries = present;
+    if (absent.count)
+        gaps_add_aside(collector->arena, collector->unchecked,
+                       str_enumerate(collector->arena, absent),
+                       "other packages bring that; check the environment once it is installed");
+}
+
+/* The newest glibc that the package's libraries ask for, where the machine's is older. */
+static void compare_glibc(Collector *collector, const Host *host, Framework *framework) {
+    const VersionFact *glibc = &host->platform.glibc;
+    Library libc = {"libc.so.6", glibc->source, .version = glibc->value};
+    FOR_EACH (library, framework->libraries) {
+        const Summary *summary = summaries_get(collector->summaries, library->path, 0);
+        FOR_EACH (need, summary->version_needs)
+            if (!need->weak && libc.lacks.count < 64 &&
+                version_below(glibc->value, version_parse(str_after(need->name, "GLIBC_"))))
+                VEC_PUSH(collector->arena, libc.lacks,
+                         (Unresolved){need->name, library->path, true, library->need});
+    }
+    libc.kind = library_kind(collector->knowledge, libc.name);
+    if (libc.lacks.count && libc.path)
+        VEC_PUSH(collector->arena, framework->libraries, libc);
+}
+
+void collect_package(Collector *collector, const Pack *pack, const Host *host, Target *target) {
+    Arena *arena = collector->arena;
+    *target = (Target){pack->top};
+    target->image = (Image){pack->kind == PACK_WHEEL ? IMAGE_WHEEL : IMAGE_CONDA, pack->top};
+    StrList *sites = &target->python.search_path;
+    if (pack->kind == PACK_WHEEL) {
+        VEC_PUSH(arena, *sites, pack->top);
+    } else {
+        *sites = tree_glob_in(collector->tree, pack->top, "lib/python*/site-packages");
+        VEC_PUSH(arena, *sites, path_join(arena, pack->top, "site-packages"));
+        sites->count -= !tree_exists(collector->tree, sites->items[sites->count - 1]);
+        target->python.installer = INSTALLER_CONDA;
+    }
+    target->python.prefix = pack->top;
+    collect_frameworks(collector, host, target);
+    if (!target->frameworks.count)
+        collect_libraries(collector, pack->top, host, target);
+    FOR_EACH (gap, *collector->unchecked)
+        if (str_equal(gap->what, "the system's libraries"))
+            *gap = (Gap){gap->what, "a package does not hold them", NO};
+    target->python.prefix = NULL; /* no command can be aimed at it */
+    FOR_EACH (framework, target->frameworks) {
+        leave_out_dependencies(collector, framework);
+        if (!host->described)
+            compare_glibc(collector, host, framework);
+    }
+}

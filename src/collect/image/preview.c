@@ -1,0 +1,65 @@
+/* What to take from a compressed archive while it passes. This list only saves time: a file that
+ * is not on it is still read when it is asked for, by decompressing again. */
+#include "base/path.h"
+#include "collect/image/image.h"
+
+enum { ALL_TEXT = 48 << 20, LONGEST_TEXT = 4 << 20, HEADERS = 48 << 10, SCRIPT_START = 1024 };
+
+static const char *const texts[] = {"RECORD",
+                                    "WHEEL",
+                                    "INSTALLER",
+                                    "PKG-INFO",
+                                    "*.pth",
+                                    "pyvenv.cfg",
+                                    "orig-prefix.txt",
+                                    "__editable__*",
+                                    "os-release",
+                                    "ld.so.c*",
+                                    "ld.so.preload",
+                                    "version.py",
+                                    "version.json",
+                                    "version.txt",
+                                    "build_info.py",
+                                    "build_and_package_info.py",
+                                    "_wheel.json",
+                                    "_environment.py",
+                                    "cuda_config.h",
+                                    "cuda.h",
+                                    "cuda_runtime_api.h",
+                                    "host_config.h",
+                                    "nvcc.profile",
+                                    "index.json"};
+
+static const char *const text_paths[] = {
+    "*etc/ld.so.conf.d/*",    "*.singularity.d/env/*",     "*var/lib/dpkg/status",
+    "*/torch/__init__.py",    "*/onnxruntime/__init__.py", "*/jax_plugins/*/__init__.py",
+    "*/caffe2/core/macros.h", "*conda-meta/*torch*",       "*conda-meta/*cu*"};
+
+static size_t text_to_keep(const char *path) {
+    const char *name = path_name(path);
+    for (size_t i = 0; i < ARRAY_COUNT(texts); i++)
+        if (str_matches(name, texts[i]))
+            return LONGEST_TEXT;
+    for (size_t i = 0; i < ARRAY_COUNT(text_paths); i++)
+        if (str_matches(path, text_paths[i]))
+            return LONGEST_TEXT;
+    if (str_equal(name, "METADATA"))
+        return HEADERS;
+    return str_contains(path, "bin/") ? SCRIPT_START : 0;
+}
+
+size_t preview_file(void *preview, const char *path, File *file) {
+    Preview *own = preview;
+    const char *name = path_name(path);
+    if (str_ends(name, ".so") || str_matches(name, "lib*.so.*") || str_matches(name, "ld-*.so.*") ||
+        (str_starts(name, "python") && str_contains(path, "bin/"))) {
+        summary_prepare(own->arena, file, name);
+        return 0;
+    }
+    size_t size = text_to_keep(path);
+    size = size < file->info.size ? size : (size_t)file->info.size;
+    if (own->kept + size > ALL_TEXT)
+        return 0;
+    own->kept += size;
+    return size;
+}

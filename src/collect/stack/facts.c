@@ -1,0 +1,258 @@
+/* From the loads of a process to facts about libraries. */
+#include "base/path.h"
+#include "collect/stack/copies.h"
+#include "collect/packages/packages.h"
+#include "collect/stack/stack.h"
+#include "collect/stack/unresolved.h"
+#include "knowledge/cuda.h"
+
+#include <elf.h>
+
+static const char *file_name(const Load *load) {
+    return path_name(load->name);
+}
+
+static bool is_own(const Stack *stack, const Load *load) {
+    FOR_EACH (pattern, stack->own_patterns)
+        if (str_matches(file_name(load), *pattern))
+            return true;
+    return false;
+}
+
+static void describe_absence(Stack *stack, const Load *load, Library *library) {
+    library->state = LIBRARY_MISSING;
+    if (load->rejected_path) {
+        const Summary *rejected =
+            summaries_get(stack->collector->summaries, load->rejected_path, 0);
+        library->state =
+            rejected->state == BINARY_UNREADABLE ? LIBRARY_UNREADABLE : LIBRARY_CORRUPT;
+        library->path = load->rejected_path;
+        library->problem = load->rejected_problem;
+    } else if (file_name(load) != load->name) {
+        VEC_PUSH(stack->collector->arena, library->searched,
+                 path_parent(stack->collector->arena, load->name));
+    } else {
+        Places folders = process_search_path(stack->process, load->parent);
+        FOR_EACH (folder, folders)
+            strlist_add_unique(stack->collector->arena, &library->searched,
+                               path_normalize(stack->collector->arena, folder->path));
+    }
+}
+
+static void identify(Stack *stack, Library *library) {
+    Collector *collector = stack->collector;
+    const Identity *identity =
+        &summaries_get(collector->summaries, library->path, PART_IDENTITY)->identity;
+    library->version = identity->version;
+    library->cuda = identity->cuda;
+    if (identity->stub)
+        library->flavour = FLAVOUR_STUB;
+    else if (identity->simulator)
+        library->flavour = FLAVOUR_SIMULATOR;
+    else if (str_equal(library->kind.id, "cuda-driver") &&
+             (library_is_in_compat_folder(collector->arena, library->path) ||
+              library_is_in_compat_folder(collector->arena, library->real_path) ||
+              is_mounted_compat(collector, stack->host, library->real_path)))
+        library->flavour = FLAVOUR_COMPAT;
+    FOR_EACH (branch, identity->compat_branches)
+        VEC_PUSH(collector->arena, library->compat_branches, *branch);
+}
+
+/* `..` after a link cannot be dropped, so the short form is used only where it means the same. */
+static const char *shortest_path(Collector *collector, const char *path, const char *real_path) {
+    const char *plain = path_normalize(collector->arena, path);
+    bool same =
+        !str_contains(path, "/..") || str_equal(tree_real_path(collector->tree, plain), real_path);
+    return same ? plain : path;
+}
+
+Library stack_library(Stack *stack, const Load *load, Need need) {
+    Collector *collector = stack->collector;
+    const char *soname = load->summary ? load->summary->soname : NULL;
+    Library library = {.name = soname && file_name(load) != load->name ? soname : file_name(load),
+                       .need = need,
+                       .needed_by =
+                           load->parent && !(load->opened && load->place.route == ROUTE_PATH) &&
+                                   !str_equal(load->parent->path, stack->target->python.interpreter)
+                               ? file_name(load->parent)
+                               : stack->framework->name};
+    library.kind = library_kind(collector->knowledge, library.name);
+    library.own = library.kind.role == ROLE_NONE && is_own(stack, load);
+    library.coverage = library.own ? stack->own_coverage : COVER_ANY;
+    if (!load->summary) {
+        describe_absence(stack, load, &library);
+        return library;
+    }
+    const char *real_path = tree_real_path(collector->tree, load->path);
+    library.real_path = real_path ? real_path : load->path;
+    library.path = shortest_path(collector, load->path, real_path);
+    library.mapped = load->seen;
+    library.via = place_describe(collector->arena, &load->place);
+    if (load->place.route == ROUTE_LIBRARY_PATH || load->place.route == ROUTE_PRELOAD) {
+        library.variable = library.via;
+        library.entry = load->place.entry;
+    }
+    if (!load_succeeded(load)) {
+        library.state =
+            load->summary->state == BINARY_UNREADABLE ? LIBRARY_UNREADABLE : LIBRARY_CORRUPT;
+        library.problem =
+            load->summary->problem ? load->summary->problem : "is not a shared library";
+        return library;
+    }
+    if (load->summary->cut_short)
+        library.problem = "is truncated: its section table is cut off";
+    if (library.kind.role != ROLE_NONE || load->summary->interpreter)
+        identify(stack, &library);
+    return library;
+}
+
+void stack_read_code(Stack *stack, Library *library) {
+    Collector *collector = stack->collector;
+    CodeQuestion question = {.coverage = library->coverage};
+    FOR_EACH (gpu, stack->host->gpus)
+        if (gpu->capability)
+            VEC_PUSH(collector->arena, question.capabilities, gpu->capability);
+    const Summary *summary = collector->thorough
+                                 ? summaries_get(collector->summaries, library->path, PART_CODE)
+                                 : summaries_ask(collector->summaries, library->path, &question);
+    library->code = summary->code;
+    /* Large data beside a framework's kernels is no sign that it has more of them. */
+    library->code.hidden &= library->coverage == COVER_ANY;
+    if (summary->state != BINARY_OK || summary->code_problem) {
+        library->state = summary->state == BINARY_UNREADABLE ? LIBRARY_UNREADABLE : LIBRARY_CORRUPT;
+        library->problem = summary->code_problem ? summary->code_problem : summary->problem;
+        library->code = (GpuCode){0};
+    } else if (library->own && summary->code.hidden && !summary->code.groups.count) {
+        gaps_add(collector->arena, collector->unchecked,
+                 str_format(collector->arena, "the GPU code of %s", library->path),
+                 "the file has no section table to find it by, or keeps it out of sight");
+    }
+    if (!version_known(library->cuda))
+        library->cuda = cuda_of_ptx_isa(collector->knowledge, library->code.ptx_isa);
+}
+
+static bool holds_code_that_matters(const Library *library) {
+    LibraryRole role = library->kind.role;
+    return library->own || role == ROLE_CORE || role == ROLE_FEATURE || role == ROLE_PERIPHERAL;
+}
+
+const char *worker_stem(const char *soname) {
+    int major = version_parse(str_after(soname, ".so.")).part[0];
+    if (str_starts(soname, "libcudnn") && major >= 8)
+        return major == 8 ? "libcudnn_ops_infer" : "libcudnn_graph";
+    return str_starts(soname, "libcublas.") && major >= 10 ? "libcublasLt" : NULL;
+}
+
+/* cuDNN's other parts are left alone, for they may be of another release than the worker. */
+static void adopt_worker_versions(Arena *arena, Libraries *libraries) {
+    FOR_EACH (front, *libraries) {
+        const char *stem = worker_stem(front->name);
+        if (!stem || front->state != LIBRARY_OK || str_starts(front->name, "libcudnn_"))
+            continue;
+        FOR_EACH (worker, *libraries) {
+            if (version_known(worker->version) &&
+                str_equal(library_stem(arena, worker->name), stem)) {
+                front->version = worker->version;
+                front->cuda = worker->cuda;
+            }
+        }
+    }
+}
+
+static bool is_placeholder(const Stack *stack, const char *path) {
+    const Summary *summary = summaries_get(stack->collector->summaries, path, 0);
+    return !summary->info.size || summary->state == BINARY_NOT_ELF;
+}
+
+static bool is_beside_the_point(const Stack *stack, const Library *library, bool has_system) {
+    /* A recording holds placeholders for the driver's files, which the host's facts know by name.
+     */
+    if (library->kind.role == ROLE_DRIVER && library->state == LIBRARY_CORRUPT &&
+        !tree_is_host(stack->collector->tree) && is_placeholder(stack, library->path))
+        return true;
+    if (library->kind.role == ROLE_DRIVER)
+        return stack->collector->host_elsewhere && library->flavour == FLAVOUR_ORDINARY &&
+               !library->variable;
+    return !has_system && library->state == LIBRARY_MISSING && library->kind.role == ROLE_NONE &&
+           !library->own;
+}
+
+static bool is_worth_a_fact(Stack *stack, const Load *load) {
+    if (str_equal(load->path, stack->target->python.interpreter))
+        return false;
+    return !load_succeeded(load) || load->summary->cut_short || is_own(stack, load) ||
+           library_kind(stack->collector->knowledge,
+                        load->summary->soname ? load->summary->soname : file_name(load))
+                   .role != ROLE_NONE;
+}
+
+static bool is_loaded_at_start(const Load *load) {
+    while (load && !load->opened)
+        load = load->parent;
+    return !load;
+}
+
+/* From 2.41 on, glibc makes the stack executable only as the program starts. */
+static bool denies_executable_stack(const Stack *stack, Loads loads, const Load *libc) {
+    if (!stack->framework->is_package || !libc || !libc->summary ||
+        !strlist_contains(libc->summary->version_definitions, "GLIBC_2.41"))
+        return false;
+    FOR_EACH (load, loads)
+        if (load_succeeded(*load) && (*load)->summary->executable_stack &&
+            is_loaded_at_start(*load))
+            return false;
+    return true;
+}
+
+/* A described machine has whichever processor the target is for. */
+static void state_other_processor(Stack *stack, Loads loads) {
+    Collector *collector = stack->collector;
+    unsigned machine =
+        loads.count && loads.items[0]->summary ? loads.items[0]->summary->machine : 0;
+    unsigned own = stack->host->platform.arm ? EM_AARCH64 : EM_X86_64;
+    bool installed_here = stack->framework->is_package && !collector->host_elsewhere;
+    if (machine && !installed_here && !stack->host->described && machine != own)
+        gaps_add(collector->arena, collector->unchecked,
+                 str_format(collector->arena, "whether %s starts", stack->framework->name),
+                 str_format(collector->arena,
+                            "it is built for %s, and the machine seems to have %s",
+                            machine_name(machine), machine_name(own)));
+}
+
+void stack_finish(Stack *stack) {
+    Collector *collector = stack->collector;
+    Libraries *libraries = &stack->framework->libraries;
+    stack_open_lazy_libraries(stack);
+    Loads loads = process_loads(stack->process);
+    const Load *libc = stack_find(stack, "libc");
+    bool has_system = !libc || libc->summary;
+    if (!has_system)
+        gaps_add_aside(collector->arena, collector->unchecked, "the system's libraries",
+                       "libc.so.6 was not found");
+    state_other_processor(stack, loads);
+    Shortfalls shortfalls = unresolved_find(stack);
+    bool strict = denies_executable_stack(stack, loads, libc);
+    for (size_t i = 0; i < loads.count; i++) {
+        const Load *load = loads.items[i];
+        bool refused =
+            strict && load_succeeded(load) && load->summary->executable_stack && !load->seen;
+        if (!refused && !shortfalls[i].count && !is_worth_a_fact(stack, load))
+            continue;
+        Library library = stack_library(stack, load, stack->needs.items[i]);
+        if (is_beside_the_point(stack, &library, has_system))
+            continue;
+        library.stack_refused = refused;
+        FOR_EACH (lack, shortfalls[i])
+            VEC_PUSH(collector->arena, library.lacks, *lack);
+        if (library.state == LIBRARY_OK && holds_code_that_matters(&library))
+            stack_read_code(stack, &library);
+        if (library.state == LIBRARY_UNREADABLE)
+            gaps_add(collector->arena, collector->unchecked, library.path,
+                     str_format(collector->arena, "it %s", library.problem));
+        if ((library.state != LIBRARY_OK || library.problem) && library.kind.role != ROLE_DRIVER)
+            packages_find_owner(collector, stack->target, &library);
+        copies_find(stack, load, &library);
+        VEC_PUSH(collector->arena, *libraries, library);
+    }
+    adopt_worker_versions(collector->arena, libraries);
+}

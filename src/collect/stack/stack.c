@@ -1,0 +1,153 @@
+/* Replaying a process: what is opened, and in which order. */
+#include "collect/stack/stack.h"
+
+#include "base/path.h"
+
+static void note_needs(Stack *stack, Need need) {
+    while (stack->needs.count < process_loads(stack->process).count)
+        VEC_PUSH(stack->collector->arena, stack->needs, need);
+}
+
+Stack stack_start(Collector *collector, const Host *host, Target *target, Framework *framework,
+                  const char *program) {
+    Stack stack = {collector, host, target, framework};
+    stack.process = process_start_as_seen(
+        collector->arena, collector->tree, collector->summaries, collector->variables, program,
+        collector->loads_as_mapped ? collector->mapped : (StrList){0});
+    note_needs(&stack, NEED_AT_START);
+    return stack;
+}
+
+const Load *stack_open(Stack *stack, const char *name, const Load *caller, Need need) {
+    const Load *load = process_open(stack->process, name, caller);
+    note_needs(stack, need);
+    return load;
+}
+
+const Load *stack_open_match(Stack *stack, const char *folder, const char *pattern, Need need) {
+    StrList matches = tree_glob_in(stack->collector->tree, folder, pattern);
+    return matches.count ? stack_open(stack, matches.items[0], NULL, need) : NULL;
+}
+
+const Load *stack_open_from_wheel(Stack *stack, const char *component, const char *pattern,
+                                  Need need) {
+    Arena *arena = stack->collector->arena;
+    int major = stack->framework->cuda.value.part[0];
+    const char *own_folder = str_format(arena, "nvidia/%s/lib/%s", component, pattern);
+    const char *shared_folder = str_format(arena, "nvidia/cu%d/lib/%s", major, pattern);
+    FOR_EACH (entry, stack->target->python.search_path) {
+        const Load *load = stack_open_match(stack, *entry, own_folder, need);
+        load = load ? load : stack_open_match(stack, *entry, shared_folder, need);
+        if (load)
+            return load;
+    }
+    return NULL;
+}
+
+void stack_unload(Stack *stack, size_t count) {
+    process_unload(stack->process, count);
+    stack->needs.count = count;
+}
+
+const Load *stack_find(const Stack *stack, const char *stem) {
+    Loads loads = process_loads(stack->process);
+    FOR_EACH (load, loads) {
+        const char *name = path_name((*load)->name);
+        if (str_starts(name, stem) && str_equal(library_stem(stack->collector->arena, name), stem))
+            return *load;
+    }
+    return NULL;
+}
+
+typedef struct {
+    const char *name;
+    Need need;
+} CudnnPart;
+
+/* The first of each list is the one that states the version. */
+static const CudnnPart cudnn_8_parts[] = {{"ops_infer", NEED_FOR_GPU},
+                                          {"cnn_infer", NEED_FOR_GPU},
+                                          {"ops_train", NEED_FOR_SOME},
+                                          {"cnn_train", NEED_FOR_SOME},
+                                          {"adv_infer", NEED_FOR_SOME},
+                                          {"adv_train", NEED_FOR_SOME},
+                                          {0}};
+static const CudnnPart cudnn_9_parts[] = {{"graph", NEED_FOR_GPU},
+                                          {"ops", NEED_FOR_GPU},
+                                          {"cnn", NEED_FOR_GPU},
+                                          {"engines_precompiled", NEED_FOR_GPU},
+                                          {"engines_runtime_compiled", NEED_FOR_GPU},
+                                          {"heuristic", NEED_FOR_GPU},
+                                          {"adv", NEED_FOR_SOME},
+                                          {0}};
+
+/* cuDNN 9 asks for its own full version first, then for less of it, each along the whole path. */
+static const char *cudnn_part_name(Stack *stack, const Load *front, const char *part,
+                                   Version version) {
+    const char *name = NULL;
+    for (int count = version.count; count > 0; count--) {
+        Version asked = version_prefix(version, count);
+        name = str_format(stack->collector->arena, "libcudnn_%s.so.%s", part, asked.text);
+        if (count == 1 || process_candidates(stack->process, name, front).count)
+            break;
+    }
+    return name;
+}
+
+/* From version 8 on, libcudnn only forwards to sub-libraries that it opens when they are used. */
+static void open_cudnn_parts(Stack *stack) {
+    Collector *collector = stack->collector;
+    const Load *front = stack_find(stack, "libcudnn");
+    if (!front || !load_succeeded(front))
+        return;
+    Version version = version_parse(str_after(front->summary->soname, ".so."));
+    int major = version.part[0];
+    const Summary *own = summaries_get(collector->summaries, front->path, PART_IDENTITY);
+    if ((major != 8 && major != 9) || version_known(own->identity.cuda))
+        return;
+    const CudnnPart *parts = major == 8 ? cudnn_8_parts : cudnn_9_parts;
+    const char *sibling =
+        str_format(collector->arena, "%s/libcudnn_%s.so.%d", front->origin, parts->name, major);
+    const Summary *beside = summaries_get(collector->summaries, sibling, PART_IDENTITY);
+    if (major == 9 && version_known(beside->identity.version))
+        version = beside->identity.version;
+    for (const CudnnPart *part = parts; part->name; part++) {
+        const char *name = cudnn_part_name(stack, front, part->name, version);
+        /* A folder of libraries is examined as if it were on the search path. */
+        const char *in_folder = path_join(collector->arena, front->origin, name);
+        bool by_path = !stack->target->python.interpreter && front->place.route == ROUTE_PATH &&
+                       tree_exists(collector->tree, in_folder);
+        stack_open(stack, by_path ? in_folder : name, front, part->need);
+    }
+}
+
+/* The runtime opens the driver. Where it is linked in, the file that holds it does. */
+static const Load *driver_caller(const Stack *stack) {
+    const Load *runtime = stack_find(stack, "libcudart");
+    if (runtime && load_succeeded(runtime))
+        return runtime;
+    Loads loads = process_loads(stack->process);
+    FOR_EACH (load, loads)
+        FOR_EACH (pattern, stack->own_patterns)
+            if (load_succeeded(*load) && str_matches(path_name((*load)->name), *pattern))
+                return *load;
+    return NULL;
+}
+
+/* A program may open CUDA libraries that nothing in its files announces. Those in a Python process
+ * may be any package's, so they are not laid at a framework's door. */
+static void open_other_mapped(Stack *stack) {
+    Collector *collector = stack->collector;
+    if (stack->framework->is_package || !collector->loads_as_mapped)
+        return;
+    FOR_EACH (path, collector->mapped)
+        if (library_kind(collector->knowledge, path_name(*path)).role > ROLE_DRIVER &&
+            !stack_find(stack, library_stem(collector->arena, path_name(*path))))
+            stack_open(stack, *path, NULL, NEED_FOR_GPU);
+}
+
+void stack_open_lazy_libraries(Stack *stack) {
+    open_other_mapped(stack);
+    stack_open(stack, "libcuda.so.1", driver_caller(stack), NEED_FOR_GPU);
+    open_cudnn_parts(stack);
+}

@@ -1,0 +1,151 @@
+/* Finding a command's processes, and deciding when to look again. */
+#include "collect/watch/watch.h"
+
+#include "os/command.h"
+
+#include <stdlib.h>
+
+enum {
+    MILLISECOND = 1000,
+    SECOND = 1000 * MILLISECOND,
+    MOST_ENDED = 32,
+};
+
+static int ascending(const void *a, const void *b) {
+    return *(const int *)a - *(const int *)b;
+}
+
+static Pids list_pids(Arena *arena) {
+    StrList names = {0};
+    Pids pids = {0};
+    os_list(arena, "/proc", &names);
+    FOR_EACH (name, names)
+        if (is_digit(**name))
+            VEC_PUSH(arena, pids, (int)strtol(*name, NULL, 10));
+    if (pids.count)
+        qsort(pids.items, pids.count, sizeof *pids.items, ascending);
+    return pids;
+}
+
+static void remember_pids(Watch *watch, Pids pids) {
+    watch->listed.count = 0;
+    FOR_EACH (pid, pids)
+        VEC_PUSH(watch->arena, watch->listed, *pid);
+}
+
+Watch watch_begin(Arena *arena, int64_t now) {
+    Watch watch = {arena, .start = now};
+    remember_pids(&watch, list_pids(arena));
+    return watch;
+}
+
+void watch_add(Watch *watch, int pid, int64_t now) {
+    Arena *arena = arena_create();
+    Watched *process = ARENA_NEW(arena, Watched);
+    *process = (Watched){.arena = arena, .pid = pid, .first_seen = now};
+    VEC_PUSH(watch->arena, watch->processes, process);
+    watch->last_birth = now;
+}
+
+static Watched *living(const Watch *watch, int pid) {
+    FOR_EACH (process, watch->processes)
+        if ((*process)->pid == pid && !(*process)->ended)
+            return *process;
+    return NULL;
+}
+
+static const char *status_of(Arena *scratch, int pid) {
+    return tree_text(tree_of_host(scratch), str_format(scratch, "/proc/%d/status", pid));
+}
+
+static int parent_in(Arena *scratch, const char *status) {
+    const char *number = str_field(scratch, status, "PPid", ':');
+    return number ? (int)strtol(number, NULL, 10) : 0;
+}
+
+/* Not every kernel lists a process's children, so each new process is asked for its parent. */
+static void find_newcomers(Watch *watch, Arena *scratch, int64_t now) {
+    Pids pids = list_pids(scratch);
+    FOR_EACH (pid, pids) {
+        bool known = watch->listed.count &&
+                     bsearch(pid, watch->listed.items, watch->listed.count, sizeof *pid, ascending);
+        if (!known && !living(watch, *pid) &&
+            living(watch, parent_in(scratch, status_of(scratch, *pid))))
+            watch_add(watch, *pid, now);
+    }
+    remember_pids(watch, pids);
+}
+
+/* Reading the mappings costs a hundred times as much as this. Some sandboxes give no VmLib. */
+static uint32_t code_sign(Arena *scratch, const char *status) {
+    const char *libraries = str_field(scratch, status, "VmLib", ':');
+    const char *program = str_field(scratch, status, "VmExe", ':');
+    const char *size = libraries ? libraries : str_field(scratch, status, "VmSize", ':');
+    return size ? string_hash(str_format(scratch, "%s %s", size, program ? program : "")) : 0;
+}
+
+/* Returns the processor time that went into reading mappings. */
+static int64_t look_at(Watch *watch, Watched *process, Arena *scratch, int64_t now) {
+    const char *status = status_of(scratch, process->pid);
+    if (!status) {
+        process->ended = now;
+        return 0;
+    }
+    uint32_t sign = code_sign(scratch, status);
+    if (!sign || sign == process->code_sign)
+        return 0;
+    int64_t before = os_command_own_time();
+    process->code_sign = sign;
+    if (!watched_refresh(process, living(watch, parent_in(scratch, status)), scratch)) {
+        process->ended = now;
+        watch_add(watch, process->pid, now);
+    }
+    return os_command_own_time() - before;
+}
+
+static int worth(const Watched *process) {
+    return process->has_driver * 4 + process->has_cuda * 2 + process->is_python;
+}
+
+/* Drops the oldest of those that matter least. */
+static void forget_some(Watch *watch) {
+    for (;;) {
+        size_t ended = 0, least = 0;
+        Watched **all = watch->processes.items;
+        for (size_t i = 0; i < watch->processes.count; i++)
+            if (all[i]->ended && (!ended++ || worth(all[i]) < worth(all[least])))
+                least = i;
+        if (ended <= MOST_ENDED)
+            return;
+        arena_destroy(all[least]->arena);
+        for (watch->processes.count--; least < watch->processes.count; least++)
+            all[least] = all[least + 1];
+    }
+}
+
+static int64_t clamp(int64_t value, int64_t least, int64_t most) {
+    return value < least ? least : value > most ? most : value;
+}
+
+/* A young process may be gone in a moment, so looks are frequent at first. After the command's
+ * first second they also keep to a small share of one core, however large the machine. */
+int64_t watch_look(Watch *watch, int64_t now) {
+    enum { LOOKS_PER_AGE = 12, USUAL_PAUSE = 50 * MILLISECOND, EARLY_THRIFT = 4, THRIFT = 300 };
+    int64_t before = os_command_own_time();
+    Arena *scratch = arena_create();
+    find_newcomers(watch, scratch, now);
+    for (size_t i = 0; i < watch->processes.count; i++)
+        if (!watch->processes.items[i]->ended)
+            before += look_at(watch, watch->processes.items[i], scratch, now);
+    forget_some(watch);
+    arena_destroy(scratch);
+    int64_t cost = os_command_own_time() - before;
+    int64_t pause = clamp((now - watch->last_birth) / LOOKS_PER_AGE, MILLISECOND, USUAL_PAUSE);
+    return clamp(cost * (now - watch->start < SECOND ? EARLY_THRIFT : THRIFT), pause, SECOND);
+}
+
+void watch_end(Watch *watch) {
+    FOR_EACH (process, watch->processes)
+        arena_destroy((*process)->arena);
+    watch->processes.count = 0;
+}

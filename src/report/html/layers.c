@@ -1,0 +1,163 @@
+#include "report/html/layers.h"
+
+#include "report/names.h"
+
+/* Without a default, so that the compiler names a cause that has no place here. */
+static Link usual_link(Cause cause) {
+    switch (cause) {
+    case CAUSE_NO_NVIDIA_GPU:
+    case CAUSE_GPU_FAULT:
+    case CAUSE_GPU_BUSY:
+    case CAUSE_GPU_MEMORY_EXHAUSTED:
+        return (Link){LAYER_GPU, LAYER_GPU};
+    case CAUSE_WSL_NO_GPU_SUPPORT:
+    case CAUSE_WSL_MULTI_GPU_INIT:
+    case CAUSE_CONTAINER_NO_GPU_ACCESS:
+    case CAUSE_CONTAINER_LOST_GPU:
+    case CAUSE_DRIVER_UNFIT_FOR_GPU:
+    case CAUSE_DEVICE_PERMISSION:
+    case CAUSE_FABRIC_MANAGER_DOWN:
+        return (Link){LAYER_GPU, LAYER_DRIVER};
+    case CAUSE_GPU_HIDDEN:
+    case CAUSE_TOOLKIT_ARCH_UNSUPPORTED:
+        return (Link){LAYER_GPU, LAYER_RUNTIME};
+    case CAUSE_GPU_TOO_OLD:
+    case CAUSE_GPU_TOO_NEW:
+    case CAUSE_PTX_JIT_STALL:
+        return (Link){LAYER_GPU, LAYER_FRAMEWORK};
+    case CAUSE_WSL_LINUX_DRIVER_INSTALLED:
+    case CAUSE_DRIVER_MISSING:
+    case CAUSE_DRIVER_NOT_LOADED:
+    case CAUSE_DRIVER_INCOMPLETE:
+    case CAUSE_DRIVER_VERSION_MISMATCH:
+    case CAUSE_DRIVER_UVM_BROKEN:
+    case CAUSE_DRIVER_HUNG:
+    case CAUSE_DRIVER_CRASHED:
+        return (Link){LAYER_DRIVER, LAYER_DRIVER};
+    case CAUSE_DRIVER_STUB_LOADED:
+    case CAUSE_DRIVER_COMPAT_MISUSED:
+    case CAUSE_DRIVER_TOO_OLD:
+    case CAUSE_PTX_TOO_NEW:
+    case CAUSE_CUDA_CALL_FAILED:
+        return (Link){LAYER_DRIVER, LAYER_RUNTIME};
+    case CAUSE_TOOLKIT_MISSING:
+    case CAUSE_BUILD_PREREQUISITE_MISSING:
+    case CAUSE_HOST_COMPILER_UNSUPPORTED:
+        return (Link){LAYER_RUNTIME, LAYER_RUNTIME};
+    case CAUSE_LIBRARY_CUDA_MISMATCH:
+        return (Link){LAYER_RUNTIME, LAYER_LIBRARIES};
+    case CAUSE_SIMULATOR_INCOMPATIBLE:
+    case CAUSE_TOOLKIT_MISMATCH:
+        return (Link){LAYER_RUNTIME, LAYER_FRAMEWORK};
+    case CAUSE_LIBRARY_CORRUPT:
+        return (Link){LAYER_LIBRARIES, LAYER_LIBRARIES};
+    case CAUSE_LIBRARY_MISSING:
+    case CAUSE_LIBRARY_SHADOWED:
+    case CAUSE_LIBRARY_VERSION_MISMATCH:
+    case CAUSE_SYSTEM_RUNTIME_TOO_OLD:
+        return (Link){LAYER_LIBRARIES, LAYER_FRAMEWORK};
+    case CAUSE_CPU_ONLY_BUILD:
+    case CAUSE_PACKAGE_MISMATCH:
+    case CAUSE_EXTENSION_ABI_MISMATCH:
+    case CAUSE_KNOWN_BAD_RELEASE:
+    case CAUSE_CONTAINER_SHM_TOO_SMALL:
+    case CAUSE_FORK_AFTER_INIT:
+    case CAUSE_PROGRAM_ERROR:
+        return (Link){LAYER_FRAMEWORK, LAYER_FRAMEWORK};
+    case CAUSE_COUNT:
+        break;
+    }
+    stop_for_bug("a finding has no cause", "usual_link");
+}
+
+static bool cites_library(const Facts *facts, const Finding *finding) {
+    FOR_EACH (framework, facts->target.frameworks)
+        FOR_EACH (library, framework->libraries)
+            FOR_EACH (evidence, finding->evidence)
+                if (!library->own && str_equal(evidence->label, library->kind.title))
+                    return true;
+    return false;
+}
+
+Link link_of(const Facts *facts, const Finding *finding) {
+    Link link = usual_link(finding->cause);
+    /* The code that does not suit the GPU may be a library's, under a framework whose own does. */
+    if (link.lower == LAYER_GPU && link.upper == LAYER_FRAMEWORK && cites_library(facts, finding))
+        link.upper = LAYER_LIBRARIES;
+    return link;
+}
+
+const char *layer_name(Layer layer) {
+    static const char *const names[] = {"GPU", "driver", "runtime", "libraries", "framework"};
+    return names[layer];
+}
+
+/* "cuDNN 9.1", where the version is known. */
+static void add_version(Arena *arena, StrList *contents, const char *name, Version version) {
+    if (version_known(version))
+        strlist_add_unique(arena, contents, str_format(arena, "%s %s", name, version.text));
+}
+
+static void add_gpus(Arena *arena, StrList *contents, const Host *host) {
+    FOR_EACH (gpu, host->gpus)
+        strlist_add_unique(arena, contents, gpu_name(gpu));
+    if (!contents->count && host->has_nvidia_gpu.state == NO)
+        VEC_PUSH(arena, *contents, "none");
+}
+
+static void add_driver(Arena *arena, StrList *contents, const Driver *driver) {
+    if (version_known(driver->version.value))
+        VEC_PUSH(arena, *contents, version_name(arena, driver->version.value));
+    add_version(arena, contents, "up to CUDA", driver->cuda.value);
+    if (!contents->count && driver->installed.state == NO)
+        VEC_PUSH(arena, *contents, "none");
+}
+
+static void add_runtimes(Arena *arena, StrList *contents, const Diagnosis *diagnosis) {
+    const Facts *facts = &diagnosis->facts;
+    FOR_EACH (framework, facts->target.frameworks) {
+        const Library *loaded = framework_library(framework, "cudart");
+        bool read = loaded && version_known(loaded->version);
+        add_version(arena, contents, "CUDA",
+                    version_prefix(read ? loaded->version : framework->cuda.value, 2));
+    }
+    const Toolkit *toolkit = toolchain_toolkit(&facts->toolchain);
+    /* One that merely lies on the machine is no part of the stack. */
+    if (toolkit && (diagnosis->from_text || facts->toolchain.compiling.state == YES))
+        add_version(arena, contents, "toolkit", toolkit->version.value);
+}
+
+static void add_libraries(Arena *arena, StrList *contents, const Facts *facts) {
+    StrList named = {0};
+    FOR_EACH (framework, facts->target.frameworks)
+        FOR_EACH (library, framework->libraries) {
+            const LibraryKind *kind = &library->kind;
+            if ((kind->role != ROLE_CORE && kind->role != ROLE_FEATURE) ||
+                !version_known(library->version) || strlist_contains(named, kind->id))
+                continue;
+            VEC_PUSH(arena, named, kind->id);
+            VEC_INSERT(arena, *contents, str_equal(kind->id, "cudnn") ? 0 : contents->count,
+                       str_format(arena, "%s %s", kind->title,
+                                  version_name(arena, version_prefix(library->version, 2))));
+        }
+    if (!strlist_contains(named, "cudnn"))
+        add_version(arena, contents, "cuDNN", facts->testimony.some_cudnn.value);
+}
+
+StrList layer_contents(Arena *arena, const Diagnosis *diagnosis, Layer layer) {
+    const Facts *facts = &diagnosis->facts;
+    StrList contents = {0};
+    if (layer == LAYER_GPU)
+        add_gpus(arena, &contents, &facts->host);
+    else if (layer == LAYER_DRIVER)
+        add_driver(arena, &contents, &facts->host.driver);
+    else if (layer == LAYER_RUNTIME)
+        add_runtimes(arena, &contents, diagnosis);
+    else if (layer == LAYER_LIBRARIES)
+        add_libraries(arena, &contents, facts);
+    else
+        FOR_EACH (framework, facts->target.frameworks)
+            if (!framework->anonymous)
+                strlist_add_unique(arena, &contents, framework_title(arena, framework));
+    return contents;
+}

@@ -1,0 +1,49 @@
+#include "report/outline.h"
+#include "report/text/text.h"
+
+static void add_reading(Page *page, const Diagnosis *diagnosis) {
+    page_break(page);
+    if (!stack_rows(page, diagnosis).count) {
+        if (diagnosis->from_text)
+            page_paragraph(page, 0, STYLE_PLAIN, NULL,
+                           "The report names no GPU, driver, toolkit or framework.");
+        return;
+    }
+    page_paragraph(page, 0, STYLE_STRONG,
+                   diagnosis->from_text ? "Read from the report:" : "Examined:", NULL);
+    text_stack(page, diagnosis);
+}
+
+static void add_questions(Page *page, Questions questions) {
+    if (!questions.count)
+        return;
+    Arena *arena = page_arena(page);
+    StrList wishes = {0};
+    FOR_EACH (question, questions)
+        VEC_PUSH(arena, wishes,
+                 question->command
+                     ? str_format(arena, "%s (`%s`)", question->what, question->command)
+                     : question->what);
+    page_break(page);
+    page_paragraph(page, 0, STYLE_STRONG,
+                   "It would help to add to the report:", str_join(arena, wishes, "; "));
+}
+
+void text_explain(Page *page, const Diagnosis *diagnosis) {
+    Outline outline = outline_of(page_arena(page), diagnosis->findings);
+    bool troubled = outline.problems.count > 0;
+    /* The writer's home folder is not this user's. */
+    page->home = diagnosis->from_text ? NULL : page->home;
+    if (troubled)
+        text_problems(page, outline.problems, doubt_about(diagnosis));
+    else
+        text_no_fault(page, diagnosis);
+    text_candidates(page, &outline);
+    if (!troubled || page->verbose)
+        add_reading(page, diagnosis);
+    text_notes(page, diagnosis->findings);
+    text_gaps(page, diagnosis->facts.unchecked);
+    if (troubled)
+        text_pointers(page, outline.problems.items[0]);
+    add_questions(page, diagnosis->questions);
+}

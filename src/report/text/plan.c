@@ -1,0 +1,112 @@
+#include "plan/recipe.h"
+#include "report/outline.h"
+#include "report/text/text.h"
+
+#include <string.h>
+
+static void add_commands(Page *page, StrList commands) {
+    FOR_EACH (command, commands)
+        page_command(page, 6, *command);
+}
+
+/* Whether both plans begin with one step, and it is the same. `before` may be NULL. */
+static bool repeats_step(const Plan *plan, const Plan *before) {
+    return before && plan->steps.count == 1 && before->steps.count == 1 &&
+           str_equal(plan->steps.items[0].fix.summary, before->steps.items[0].fix.summary);
+}
+
+static void add_step(Page *page, const DriverStep *step, bool again) {
+    Arena *arena = page_arena(page);
+    page_paragraph(page, 2, STYLE_WARN, step_lead(arena, step),
+                   again ? "The same driver as above" : step->fix.summary);
+    if (!again)
+        add_commands(page, step->fix.commands);
+    if (!step->instead.summary)
+        return;
+    page_paragraph(page, 2, STYLE_WARN, fix_lead(arena, &step->instead, false),
+                   step->instead.summary);
+    add_commands(page, step->instead.commands);
+}
+
+static void add_plan(Page *page, const Plan *plan, const Plan *before) {
+    page_break(page);
+    page_paragraph(page, 0, STYLE_GOOD,
+                   before ? "Or:" : "Plan:", plan_summary(page_arena(page), plan));
+    page_break(page);
+    FOR_EACH (step, plan->steps)
+        add_step(page, step, repeats_step(plan, before));
+    if (plan->steps.count)
+        page_paragraph(page, 2, STYLE_STRONG, "Then:", NULL);
+    add_commands(page, plan->commands);
+    page_break(page);
+    FOR_EACH (note, plan->notes)
+        page_paragraph(page, 2, STYLE_STRONG, "Note:", *note);
+}
+
+static void add_conflict(Page *page, const Conflict *conflict) {
+    page_paragraph(page, 0, STYLE_BAD, "No plan:", conflict->summary);
+    page_break(page);
+    FOR_EACH (fix, conflict->fixes) {
+        page_paragraph(page, 2, STYLE_GOOD,
+                       fix_lead(page_arena(page), fix, fix == conflict->fixes.items), fix->summary);
+        add_commands(page, fix->commands);
+    }
+}
+
+static const char *matrix_line(Arena *arena, const MatrixRow *row) {
+    const Build *build = &row->build;
+    StrList archs = {0};
+    FOR_EACH (arch, build->archs)
+        VEC_PUSH(arena, archs,
+                 str_format(arena, "%s%s%.1s", arch->ptx ? "ptx" : "",
+                            capability_text(arena, arch->capability), &arch->suffix));
+    bool is_range = !str_equal(build->first.text, build->last.text);
+    return str_format(
+        arena, "%s\t%s%s%s%s\t%s\t%s\t%s\t%s\t%s\t%s", build->package, build->first.text,
+        is_range ? "-" : "", is_range ? build->last.text : "", build->unconfirmed ? "?" : "",
+        build->cuda.text, version_known(row->driver) ? row->driver.text : "-",
+        str_join(arena, build->pythons, ","), str_join(arena, build->channels, ","),
+        str_join(arena, build->platforms, ","), archs.count ? str_join(arena, archs, " ") : "-");
+}
+
+static void add_matrix(Page *page, Matrix matrix) {
+    enum { COLUMNS = 8 };
+    Arena *arena = page_arena(page);
+    VEC(StrList) lines = {0};
+    int widths[COLUMNS] = {0};
+    VEC_PUSH(
+        arena, lines,
+        str_words(arena, "package release CUDA driver Python from platforms architectures", " "));
+    FOR_EACH (row, matrix)
+        VEC_PUSH(arena, lines, str_split(arena, matrix_line(arena, row), "\t"));
+    FOR_EACH (line, lines)
+        for (size_t i = 0; i + 1 < COLUMNS; i++)
+            if ((int)strlen(line->items[i]) + 2 > widths[i])
+                widths[i] = (int)strlen(line->items[i]) + 2;
+    FOR_EACH (line, lines) {
+        Buffer text = {arena};
+        for (size_t i = 0; i < COLUMNS; i++)
+            buffer_format(&text, "%-*s", widths[i], line->items[i]);
+        page_command(page, 0, buffer_text(&text));
+    }
+    page_break(page);
+    page_paragraph(page, 0, STYLE_PLAIN, NULL, matrix_legend);
+}
+
+void text_plan(Page *page, const PlanAnswer *answer) {
+    Arena *arena = page_arena(page);
+    if (answer->matrix.count)
+        add_matrix(page, answer->matrix);
+    if (answer->plans.conflict.summary)
+        add_conflict(page, &answer->plans.conflict);
+    FOR_EACH (plan, answer->plans.plans)
+        add_plan(page, plan, plan == answer->plans.plans.items ? NULL : plan - 1);
+    text_gaps(page, answer->diagnosis.facts.unchecked);
+    page_break(page);
+    FOR_EACH (site, answer->sites)
+        if (!answer->matrix.count)
+            page_paragraph(page, 0, STYLE_DIM,
+                           site->name ? str_format(arena, "For %s:", site->name) : "For:",
+                           site_summary(arena, site));
+    page_paragraph(page, 0, STYLE_DIM, "Tables:", tables_summary(arena, answer));
+}

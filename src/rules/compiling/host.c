@@ -1,0 +1,186 @@
+/* The C and C++ side of compiling: nvcc's host compiler, and what Triton needs as it runs. */
+#include "base/path.h"
+#include "rules/compiling/compiling.h"
+
+static bool distribution_is(const Platform *platform, const char *family) {
+    return str_equal(platform->distribution, family) ||
+           str_contains(platform->distribution_like, family);
+}
+
+/* The command that installs the package with this distribution's tool, or NULL. */
+static const char *system_install(Judge *judge, const char *deb, const char *rpm) {
+    const Platform *platform = &judge->facts->host.platform;
+    if (distribution_is(platform, "debian") || distribution_is(platform, "ubuntu"))
+        return str_format(judge->arena, "sudo apt-get install %s", deb);
+    if (rpm && (distribution_is(platform, "fedora") || distribution_is(platform, "rhel")))
+        return str_format(judge->arena, "sudo dnf install %s", rpm);
+    return NULL;
+}
+
+/* The command that installs conda-forge's package in the target, or NULL outside conda. */
+static const char *conda_install(Judge *judge, const char *packages) {
+    const Python *python = &judge->facts->target.python;
+    if (!python->prefix || !str_equal(python->kind, "conda"))
+        return NULL;
+    return str_format(judge->arena, "conda install -p %s -c conda-forge %s",
+                      str_shell_quote(judge->arena, python->prefix), packages);
+}
+
+/* The settings that make this build use the C++ compiler `cxx`, whatever chose the present one. */
+static const char *select_compiler(Judge *judge, const char *cxx) {
+    Arena *arena = judge->arena;
+    const char *via = judge->facts->toolchain.host_compiler.via, *name = path_name(cxx);
+    const char *c_name =
+        str_replace(arena, str_replace(arena, name, "clang++", "clang"), "g++", "gcc");
+    const char *cc = str_format(arena, "%.*s%s", (int)(name - cxx), cxx, c_name);
+    Buffer command = {arena};
+    cxx = str_shell_quote(arena, cxx);
+    bool torch = target_framework(&judge->facts->target, "torch");
+    if (torch)
+        buffer_format(&command, "export CC=%s CXX=%s", str_shell_quote(arena, cc), cxx);
+    else
+        buffer_format(&command, "export CUDAHOSTCXX=%s", cxx);
+    if (!torch || str_equal(via, "NVCC_APPEND_FLAGS"))
+        buffer_format(&command, "\nexport NVCC_APPEND_FLAGS=\"$NVCC_APPEND_FLAGS -ccbin %s\"",
+                      torch ? "$CXX" : "$CUDAHOSTCXX");
+    return buffer_text(&command);
+}
+
+static void offer_older_compiler(Judge *judge, Finding *finding, Version limit) {
+    Arena *arena = judge->arena;
+    const Toolchain *toolchain = &judge->facts->toolchain;
+    CompilerFamily family = toolchain->host_compiler.family;
+    const char *name = compiler_family_name(family);
+    FOR_EACH (spare, toolchain->spare_compilers)
+        if (spare->path && spare->family == family && !version_below(limit, spare->version.value)) {
+            finding_advice(judge, finding, 0,
+                           str_format(arena, "Build with the installed %s", path_name(spare->path)),
+                           select_compiler(judge, spare->path));
+            return;
+        }
+    const char *conda = family == COMPILER_GCC
+                            ? conda_install(judge, str_format(arena, "gxx=%s", limit.text))
+                            : NULL;
+    const char *summary =
+        str_format(arena, "Install %s %s or older beside the present one, and build with it", name,
+                   limit.text);
+    if (conda) {
+        const char *cxx = path_join(arena, judge->facts->target.python.prefix, "bin/g++");
+        finding_advice(judge, finding, 0, summary,
+                       str_format(arena, "%s\n%s", conda, select_compiler(judge, cxx)));
+    } else if (family == COMPILER_MSVC) {
+        finding_advice(judge, finding, NEEDS_ROOT, summary, NULL);
+    } else {
+        const char *cxx =
+            str_format(arena, "%s-%s", family == COMPILER_GCC ? "g++" : "clang++", limit.text);
+        const char *install =
+            system_install(judge, str_replace(arena, cxx, "clang++", "clang"), NULL);
+        finding_advice(
+            judge, finding, NEEDS_ROOT, summary,
+            str_format(arena, "%s\n%s", install ? install : "", select_compiler(judge, cxx)));
+    }
+}
+
+void judge_host_compiler(Judge *judge) {
+    const Toolchain *toolchain = &judge->facts->toolchain;
+    const Toolkit *toolkit = toolchain_toolkit(toolchain);
+    const Compiler *compiler = &toolchain->host_compiler;
+    if (!toolkit || !compiler->family)
+        return;
+    VersionFact limit = toolkit_compiler_limit(judge->knowledge, toolkit, compiler->family);
+    if (!version_below(limit.value, compiler->version.value))
+        return;
+    const char *name = compiler_family_name(compiler->family), *ending = unless_compiling(judge);
+    bool overridden = toolchain->allows_any_compiler.state == YES;
+    if (overridden && is_compiling(judge))
+        ending = ": the check is switched off, but the build may fail further on";
+    Version nvcc = version_prefix(toolkit->version.value, 2);
+    Finding *finding = finding_add(
+        judge, CAUSE_HOST_COMPILER_UNSUPPORTED,
+        when_compiling(judge, overridden ? SEVERITY_WARNING : SEVERITY_ERROR),
+        overridden ? POSSIBLE : CERTAIN, name, "nvcc%s%s accepts %s up to %s and would run %s %s%s",
+        version_known(nvcc) ? " " : "", nvcc.text, name, limit.value.text, name,
+        compiler->version.value.text, ending);
+    const char *source = compiler->path ? compiler->path : compiler->version.source;
+    if (source && compiler->via)
+        source = str_format(judge->arena, "%s, found through %s", source, compiler->via);
+    cite_toolkit(judge, finding, toolkit);
+    finding_evidence(judge, finding, name, source, "%s", compiler->version.value.text);
+    finding_evidence(judge, finding, "limit", limit.source, "%s", limit.value.text);
+    if (compiler->path)
+        finding->confirm =
+            str_format(judge->arena, "%s --version", str_shell_quote(judge->arena, compiler->path));
+    if (is_compiling(judge))
+        offer_older_compiler(judge, finding, limit.value);
+}
+
+static Finding *add_prerequisite(Judge *judge, const char *subject, const char *lack, Flag fact) {
+    Finding *finding =
+        finding_add(judge, CAUSE_BUILD_PREREQUISITE_MISSING, when_compiling(judge, SEVERITY_ERROR),
+                    CERTAIN, subject, "%s%s", lack,
+                    is_compiling(judge) ? "" : ", which matters only to Triton and torch.compile");
+    finding_evidence(judge, finding, subject, fact.source, "not found");
+    return finding;
+}
+
+static void report_no_compiler(Judge *judge, Flag fact) {
+    bool named = fact.source && variables_get(judge->facts->host.variables, fact.source) &&
+                 !str_equal(fact.source, "PATH");
+    const char *lack =
+        named ? str_format(judge->arena, "%s names a compiler that does not exist", fact.source)
+              : "there is no C compiler on PATH";
+    Finding *finding = add_prerequisite(judge, "compiler", lack, fact);
+    const char *conda = conda_install(judge, "gcc gxx");
+    if (named)
+        finding_remedy(judge, finding,
+                       (Remedy){.kind = REMEDY_VARIABLE,
+                                .summary = "Let the build find a compiler by itself",
+                                .variable = fact.source});
+    if (conda)
+        finding_advice(judge, finding, 0, "Install gcc in the environment", conda);
+    else
+        finding_advice(judge, finding, NEEDS_ROOT, "Install a C and C++ compiler",
+                       system_install(judge, "build-essential", "gcc gcc-c++"));
+}
+
+static void report_no_headers(Judge *judge, const Python *python) {
+    Arena *arena = judge->arena;
+    Finding *finding = add_prerequisite(
+        judge, "Python.h", "this Python is installed without Python.h", python->has_headers);
+    Version version = version_prefix(python->version.value, 2);
+    const char *number = version.count == 2 ? version.text : "3";
+    finding_advice(judge, finding, NEEDS_ROOT, "Install the headers of this Python",
+                   system_install(judge, str_format(arena, "python%s-dev", number),
+                                  str_format(arena, "python%s-devel", number)));
+}
+
+static void report_no_link_name(Judge *judge, const Toolchain *toolchain) {
+    Arena *arena = judge->arena;
+    Finding *finding = add_prerequisite(
+        judge, "libcuda.so", "the linker finds no libcuda.so for -lcuda", toolchain->links_libcuda);
+    finding->confidence = LIKELY;
+    const char *driver = toolchain->libcuda;
+    finding_advice(judge, finding, 0,
+                   "Give the driver's libcuda.so.1 that name, for the linker only",
+                   driver ? str_format(arena,
+                                       "mkdir -p ~/.local/lib/cuda-link\n"
+                                       "ln -sf %s ~/.local/lib/cuda-link/libcuda.so\n"
+                                       "export LIBRARY_PATH=\"$HOME/.local/lib/cuda-link"
+                                       "${LIBRARY_PATH:+:$LIBRARY_PATH}\"",
+                                       str_shell_quote(arena, driver))
+                          : NULL);
+}
+
+void judge_build_prerequisites(Judge *judge) {
+    const Toolchain *toolchain = &judge->facts->toolchain;
+    const Target *target = &judge->facts->target;
+    bool triton = target_package(target, "triton");
+    if (!triton && !is_compiling(judge))
+        return;
+    if (toolchain->has_c_compiler.state == NO)
+        report_no_compiler(judge, toolchain->has_c_compiler);
+    if (target->python.has_headers.state == NO && (triton || target_framework(target, "torch")))
+        report_no_headers(judge, &target->python);
+    if (toolchain->links_libcuda.state == NO)
+        report_no_link_name(judge, toolchain);
+}

@@ -1,0 +1,324 @@
+/* Whether a build, and each library under it, holds code that each GPU can run. */
+#include "knowledge/cuda.h"
+#include "rules/rules.h"
+#include "rules/packages/stack.h"
+
+/* One framework on one kind of GPU. */
+typedef struct {
+    Judge *judge;
+    const Framework *framework;
+    const Gpu *gpu;
+    Architecture architecture;
+    const char *gpu_title; /* "the Tesla K40c (sm_35)" */
+    uint64_t largest_own;  /* bytes of GPU code in the framework's largest library */
+} Pairing;
+
+typedef enum { WEIGHT_MAIN, WEIGHT_CORE, WEIGHT_FEATURE, WEIGHT_PERIPHERAL } Weight;
+
+static Weight weight_of(const Pairing *pairing, const Library *library) {
+    enum { MAIN_SHARE = 8 };
+    if (library->own && library->need == NEED_FOR_SOME)
+        return WEIGHT_FEATURE;
+    if (library->own)
+        return library->code.bytes * MAIN_SHARE >= pairing->largest_own ? WEIGHT_MAIN
+                                                                        : WEIGHT_PERIPHERAL;
+    if (library->kind.role == ROLE_CORE)
+        return library->need == NEED_FOR_SOME ? WEIGHT_FEATURE : WEIGHT_CORE;
+    /* NCCL runs no kernel on a machine with one GPU. */
+    bool idle = str_equal(library->kind.id, "nccl") && pairing->judge->facts->host.gpus.count < 2;
+    return library->kind.role == ROLE_FEATURE && !idle ? WEIGHT_FEATURE : WEIGHT_PERIPHERAL;
+}
+
+static Fit fit_of(const Pairing *pairing, const Library *library) {
+    return code_fit(&library->code, library->coverage, pairing->gpu->capability);
+}
+
+/* A GPU that falls between the architectures of a build is too old if CUDA has dropped it. */
+static Cause misfit_cause(const Pairing *pairing, ArchList archs) {
+    bool older_exists = false, newer_exists = false;
+    FOR_EACH (arch, archs) {
+        older_exists |= arch->capability < pairing->gpu->capability;
+        newer_exists |= arch->capability > pairing->gpu->capability;
+    }
+    bool too_old =
+        !older_exists || (newer_exists && version_known(pairing->architecture.last_cuda));
+    return too_old ? CAUSE_GPU_TOO_OLD : CAUSE_GPU_TOO_NEW;
+}
+
+static void evidence_of_gpu(const Pairing *pairing, Finding *finding) {
+    Judge *judge = pairing->judge;
+    finding_evidence(judge, finding, "GPU", pairing->gpu->source, "%s, compute capability %s",
+                     gpu_name(pairing->gpu),
+                     capability_text(judge->arena, pairing->gpu->capability));
+}
+
+static void evidence_of_code(const Pairing *pairing, Finding *finding, const Library *library) {
+    Arena *arena = pairing->judge->arena;
+    finding_evidence(pairing->judge, finding, library->kind.title ? library->kind.title : "holds",
+                     library->path ? library->path : library->code_source, "%s",
+                     library->code_range
+                         ? library->code_range
+                         : archs_text(arena, code_archs(arena, &library->code, library->coverage)));
+}
+
+static void remedy_hide_gpu(const Pairing *pairing, Finding *finding) {
+    Judge *judge = pairing->judge;
+    GpuList visible = visible_gpus(judge->arena, &judge->facts->host);
+    StrList others = {0};
+    FOR_EACH (gpu, visible)
+        if ((*gpu)->capability != pairing->gpu->capability)
+            VEC_PUSH(judge->arena, others,
+                     (*gpu)->uuid
+                         ? (*gpu)->uuid
+                         : str_format(judge->arena, "%zu", gpu_ordinal(&judge->facts->host, *gpu)));
+    if (others.count)
+        finding_remedy(judge, finding,
+                       (Remedy){.kind = REMEDY_VARIABLE,
+                                .summary = str_format(judge->arena, "Leave the %s out",
+                                                      gpu_name(pairing->gpu)),
+                                .variable = "CUDA_VISIBLE_DEVICES",
+                                .value = str_join(judge->arena, others, ",")});
+}
+
+static void remedy_fitting_build(const Pairing *pairing, Finding *finding) {
+    Arena *arena = pairing->judge->arena;
+    const Framework *framework = pairing->framework;
+    const Architecture *architecture = &pairing->architecture;
+    const char *arch = arch_name(arena, (Arch){.capability = pairing->gpu->capability}), *cuda = "";
+    if (finding->cause == CAUSE_GPU_TOO_OLD && version_known(architecture->last_cuda))
+        cuda = str_format(arena, " (CUDA %s at most)", architecture->last_cuda.text);
+    else if (finding->cause != CAUSE_GPU_TOO_OLD && version_known(architecture->first_cuda))
+        cuda = str_format(arena, " (CUDA %s or later)", architecture->first_cuda.text);
+    remedy_other_build(
+        pairing->judge, finding, framework,
+        framework->is_package
+            ? str_format(arena, "Use a build of %s with code for %s%s", framework->name, arch, cuda)
+            : str_format(arena, "Build it with -arch=%s, or get such a build%s", arch, cuda));
+}
+
+static Finding *report(const Pairing *pairing, Cause cause, Severity severity,
+                       const char *summary) {
+    Finding *finding = finding_add(pairing->judge, cause, severity, CERTAIN, gpu_name(pairing->gpu),
+                                   "%s", summary);
+    evidence_of_gpu(pairing, finding);
+    return finding;
+}
+
+static void offer_remedies(const Pairing *pairing, Finding *finding) {
+    if (finding->severity == SEVERITY_ERROR)
+        remedy_hide_gpu(pairing, finding);
+    if (finding->severity != SEVERITY_NOTE)
+        remedy_fitting_build(pairing, finding);
+}
+
+/* Of the libraries of that weight and fit, the one with the most code; or NULL. */
+static const Library *largest_with(const Pairing *pairing, Weight weight, Fit fit) {
+    const Library *largest = NULL;
+    FOR_EACH (library, pairing->framework->libraries)
+        if (weight_of(pairing, library) == weight && fit_of(pairing, library) == fit &&
+            (!largest || library->code.bytes > largest->code.bytes))
+            largest = library;
+    return largest;
+}
+
+static void report_no_code(const Pairing *pairing, const Library *library, Weight weight) {
+    static const Severity severities[] = {SEVERITY_ERROR, SEVERITY_ERROR, SEVERITY_WARNING,
+                                          SEVERITY_NOTE};
+    static const char *const effects[] = {"", "", ", so the operations that use it fail",
+                                          ", but few programs use it"};
+    Arena *arena = pairing->judge->arena;
+    const char *title = framework_title(arena, pairing->framework);
+    if (weight != WEIGHT_MAIN && !str_equal(library->path, pairing->framework->path))
+        title = str_format(arena, "%s, which %s loads,", library_title(arena, library),
+                           pairing->framework->name);
+    Finding *finding = report(
+        pairing, misfit_cause(pairing, code_archs(arena, &library->code, library->coverage)),
+        severities[weight],
+        str_format(arena, "%s has no code for %s%s", title, pairing->gpu_title, effects[weight]));
+    evidence_of_code(pairing, finding, library);
+    finding->confirm = library->path ? str_format(arena, "whycuda inspect %s",
+                                                  str_shell_quote(arena, library->path))
+                                     : NULL;
+    if (weight == WEIGHT_CORE)
+        remedy_drop_entry(pairing->judge, finding, library);
+    if (weight == WEIGHT_CORE && str_equal(library->kind.id, "cudnn") &&
+        finding->cause == CAUSE_GPU_TOO_OLD && str_contains(library->name, ".so.9")) {
+        finding_evidence(pairing->judge, finding, "needs", NULL,
+                         "cuDNN 9.10.2 or older, the last with code below sm_75");
+        Library replaced = *library;
+        replaced.package = NULL; /* not this release again, but one that the framework accepts */
+        if (pairing->framework->is_package)
+            remedy_library_package(pairing->judge, finding, pairing->framework, &replaced, false);
+    }
+    offer_remedies(pairing, finding);
+}
+
+static bool report_dropped_by_cuda(const Pairing *pairing) {
+    Arena *arena = pairing->judge->arena;
+    Version cuda = pairing->framework->cuda.value;
+    if (!version_below(pairing->architecture.last_cuda, cuda))
+        return false;
+    Finding *finding =
+        report(pairing, CAUSE_GPU_TOO_OLD, SEVERITY_ERROR,
+               str_format(arena, "%s is built for CUDA %s, and the last CUDA for %s is %s",
+                          framework_title(arena, pairing->framework), cuda.text, pairing->gpu_title,
+                          pairing->architecture.last_cuda.text));
+    evidence_of_build(pairing->judge, finding, pairing->framework);
+    offer_remedies(pairing, finding);
+    return true;
+}
+
+/* cuDNN before version 8 picks kernels by the GPU's generation, and fails on a later one even
+ * where its code could run there: CUDA 9's on Turing, CUDA 10's on Ampere. */
+static bool report_cudnn_predates_gpu(const Pairing *pairing) {
+    enum { FIRST_FORWARD_COMPATIBLE_CUDA = 11 };
+    Arena *arena = pairing->judge->arena;
+    const Framework *framework = pairing->framework;
+    const Library *cudnn = framework_library(framework, "cudnn");
+    Version cuda = cudnn && version_known(cudnn->cuda) ? cudnn->cuda : framework->cuda.value;
+    if ((!cudnn && !framework->is_package) || str_equal(framework->name, "cupy") ||
+        cuda.part[0] >= FIRST_FORWARD_COMPATIBLE_CUDA ||
+        !version_below(cuda, version_prefix(pairing->architecture.first_cuda, 1)))
+        return false;
+    const Library *compiled = largest_with(pairing, WEIGHT_MAIN, FIT_PTX);
+    Finding *finding = report(
+        pairing, CAUSE_GPU_TOO_NEW, SEVERITY_ERROR,
+        str_format(arena,
+                   "%s is built for CUDA %s, from before %s: %sits cuDNN and cuBLAS do not support "
+                   "that GPU",
+                   framework_title(arena, framework), cuda.text, pairing->gpu_title,
+                   compiled
+                       ? "the first call takes minutes while the driver compiles PTX, and then "
+                       : ""));
+    evidence_of_build(pairing->judge, finding, framework);
+    if (compiled)
+        evidence_of_code(pairing, finding, compiled);
+    finding_evidence(pairing->judge, finding, "needs", NULL, "CUDA %s or later",
+                     pairing->architecture.first_cuda.text);
+    offer_remedies(pairing, finding);
+    if (str_equal(framework->name, "torch") && !compiled)
+        finding_advice(pairing->judge, finding, STOPGAP,
+                       "Turn cuDNN off with torch.backends.cudnn.enabled = False; it is slower",
+                       NULL);
+    return true;
+}
+
+static bool report_ptx_too_new(const Pairing *pairing, const Library *library, Weight weight) {
+    static const Severity severities[] = {SEVERITY_ERROR, SEVERITY_ERROR, SEVERITY_WARNING,
+                                          SEVERITY_NOTE};
+    Judge *judge = pairing->judge;
+    EffectiveDriver driver = effective_driver(judge, pairing->framework);
+    Version cuda = cuda_of_ptx_isa(judge->knowledge, library->code.ptx_isa);
+    if (!version_below(driver.ceiling, cuda))
+        return false;
+    const char *title = weight == WEIGHT_MAIN ? framework_title(judge->arena, pairing->framework)
+                                              : library_title(judge->arena, library);
+    Finding *finding = report(
+        pairing, CAUSE_PTX_TOO_NEW, severities[weight],
+        str_format(
+            judge->arena,
+            "%s has only PTX for %s, written by CUDA %s, and the driver compiles PTX up to CUDA %s",
+            title, pairing->gpu_title, cuda.text, driver.ceiling.text));
+    evidence_of_code(pairing, finding, library);
+    evidence_of_driver(judge, finding, &driver);
+    offer_remedies(pairing, finding);
+    finding_remedy(judge, finding,
+                   (Remedy){.kind = REMEDY_DRIVER,
+                            .driver = cuda_paired_driver(judge->knowledge, cuda, driver.windows)});
+    return true;
+}
+
+static void report_jit(const Pairing *pairing, const Library *library, Weight weight) {
+    /* A framework always takes long; a plain program only if it holds much code. */
+    enum { SLOW_TO_COMPILE = 16 << 20 };
+    Judge *judge = pairing->judge;
+    Arena *arena = judge->arena;
+    bool slow = weight <= WEIGHT_CORE &&
+                (pairing->framework->is_package || library->code.bytes >= SLOW_TO_COMPILE);
+    const char *title = weight == WEIGHT_MAIN ? framework_title(arena, pairing->framework)
+                                              : library_title(arena, library);
+    Finding *finding =
+        report(pairing, CAUSE_PTX_JIT_STALL, slow ? SEVERITY_WARNING : SEVERITY_NOTE,
+               str_format(arena, "%s has only PTX for %s, %s", title, pairing->gpu_title,
+                          slow ? "so the first call takes minutes while the driver compiles it, "
+                                 "and looks like a hang"
+                               : "which the driver compiles when it is first used"));
+    evidence_of_code(pairing, finding, library);
+    offer_remedies(pairing, finding);
+    if (slow)
+        finding_advice(judge, finding, STOPGAP,
+                       "Let the driver keep what it compiles, so that only the first run waits",
+                       "export CUDA_CACHE_MAXSIZE=4294967296");
+}
+
+/* A package may hold modules for particular GPUs, so it fails only where none of them fits. */
+static void judge_extension_code(const Pairing *pairing) {
+    Arena *arena = pairing->judge->arena;
+    StrList served = {0};
+    FOR_EACH (extension, pairing->framework->extensions)
+        if (fit_of(pairing, &extension->module) > FIT_NONE)
+            strlist_add_unique(arena, &served, extension->package);
+    FOR_EACH (extension, pairing->framework->extensions) {
+        const Library *module = &extension->module;
+        if (fit_of(pairing, module) != FIT_NONE || strlist_contains(served, extension->package))
+            continue;
+        VEC_PUSH(arena, served, extension->package);
+        Finding *finding =
+            report(pairing, misfit_cause(pairing, code_archs(arena, &module->code, COVER_ANY)),
+                   SEVERITY_WARNING,
+                   str_format(arena, "%s has no code for %s, so its own GPU operations fail",
+                              extension->package, pairing->gpu_title));
+        evidence_of_code(pairing, finding, module);
+        finding_advice(
+            pairing->judge, finding, 0,
+            str_format(arena,
+                       "Build %s from source with TORCH_CUDA_ARCH_LIST=%s, if it supports this GPU",
+                       extension->package, capability_text(arena, pairing->gpu->capability)),
+            NULL);
+    }
+}
+
+static void judge_pairing(const Pairing *pairing) {
+    const Library *library = largest_with(pairing, WEIGHT_MAIN, FIT_NONE);
+    if (library) {
+        report_no_code(pairing, library, WEIGHT_MAIN);
+        return;
+    }
+    if (report_dropped_by_cuda(pairing) || report_cudnn_predates_gpu(pairing))
+        return;
+    bool jit_reported = false;
+    for (Weight weight = WEIGHT_MAIN; weight <= WEIGHT_PERIPHERAL; weight++) {
+        if ((library = largest_with(pairing, weight, FIT_NONE)))
+            report_no_code(pairing, library, weight);
+        if (jit_reported || !(library = largest_with(pairing, weight, FIT_PTX)))
+            continue;
+        jit_reported = true;
+        if (!report_ptx_too_new(pairing, library, weight))
+            report_jit(pairing, library, weight);
+    }
+    judge_extension_code(pairing);
+}
+
+static uint64_t largest_own_code(const Framework *framework) {
+    uint64_t largest = 0;
+    FOR_EACH (library, framework->libraries)
+        if (library->own && library->need != NEED_FOR_SOME && library->code.bytes > largest)
+            largest = library->code.bytes;
+    return largest;
+}
+
+void judge_gpu_code(Judge *judge, const Framework *framework) {
+    GpuList gpus = visible_gpus(judge->arena, &judge->facts->host);
+    StrList judged = {0};
+    FOR_EACH (gpu, gpus) {
+        const char *arch = arch_name(judge->arena, (Arch){.capability = (*gpu)->capability});
+        if (!(*gpu)->capability || strlist_contains(judged, arch))
+            continue;
+        VEC_PUSH(judge->arena, judged, arch);
+        const char *name = gpu_name(*gpu);
+        judge_pairing(&(Pairing){
+            judge, framework, *gpu, architecture_of(judge->knowledge, (*gpu)->capability),
+            str_equal(name, arch) ? arch : str_format(judge->arena, "the %s (%s)", name, arch),
+            largest_own_code(framework)});
+    }
+}

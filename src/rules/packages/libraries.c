@@ -1,0 +1,144 @@
+/* Libraries that cannot be loaded: missing ones and damaged ones. */
+#include "base/path.h"
+#include "rules/rules.h"
+#include "rules/packages/stack.h"
+
+static Severity severity_of(const Library *library) {
+    return library->need == NEED_FOR_SOME ? SEVERITY_WARNING : SEVERITY_ERROR;
+}
+
+static void report_corrupt(Judge *judge, const Framework *framework, const Library *library) {
+    bool loads = library->state == LIBRARY_OK;
+    const char *user =
+        str_equal(library->name, framework->name) || str_equal(library->path, framework->path)
+            ? ""
+            : str_format(judge->arena, ", which %s needs,", framework->name);
+    Finding *finding =
+        finding_add(judge, CAUSE_LIBRARY_CORRUPT, loads ? SEVERITY_WARNING : severity_of(library),
+                    CERTAIN, library->name, "%s%s %s", library->name, user, library->problem);
+    finding->before_gpu = library->need == NEED_AT_START;
+    evidence_of_load(judge, finding, "file", library);
+    finding->confirm =
+        str_format(judge->arena, "ls -lL %s", str_shell_quote(judge->arena, library->path));
+    if (satisfying_copy(library))
+        remedy_drop_entry(judge, finding, library);
+    if (library->package || !library->variable)
+        remedy_library_package(judge, finding, framework, library, true);
+}
+
+static void report_unreadable(Judge *judge, const Framework *framework, const Library *library) {
+    Finding *finding = finding_add(judge, CAUSE_LIBRARY_MISSING, severity_of(library), LIKELY,
+                                   library->name, "%s needs %s, and the only copy in reach %s",
+                                   framework->name, library->name, library->problem);
+    finding->before_gpu = library->need == NEED_AT_START;
+    evidence_of_load(judge, finding, "file", library);
+    finding->confirm =
+        str_format(judge->arena, "namei -l %s", str_shell_quote(judge->arena, library->path));
+    finding_advice(judge, finding, 0, "Have its owner make the file and its folders readable",
+                   NULL);
+}
+
+/* One finding serves for all such files, since either fix mends them all. */
+static void judge_executable_stack(Judge *judge, const Framework *framework) {
+    Arena *arena = judge->arena;
+    const char *tunables = variables_get(judge->facts->host.variables, "GLIBC_TUNABLES");
+    const Library *worst = NULL;
+    FOR_EACH (library, framework->libraries)
+        if (library->stack_refused && library->path && (!worst || library->need < worst->need))
+            worst = library;
+    if (!worst || str_contains(tunables, "glibc.rtld.execstack=2"))
+        return;
+    Finding *finding = finding_add(
+        judge, CAUSE_KNOWN_BAD_RELEASE, severity_of(worst), CERTAIN, worst->name,
+        "%s cannot load %s: it asks for an executable stack, which glibc 2.41 and later refuse",
+        framework_title(arena, framework), worst->name);
+    finding->before_gpu = worst->need == NEED_AT_START;
+    finding_evidence(judge, finding, "stack", worst->path, "executable");
+    finding->confirm =
+        str_format(arena, "readelf -lW %s | grep GNU_STACK", str_shell_quote(arena, worst->path));
+    finding_advice(judge, finding, 0, "Update the package that holds it; newer builds do without",
+                   NULL);
+    finding_advice(judge, finding, STOPGAP,
+                   "Let glibc allow it, as 2.42 and the later builds of 2.41 can",
+                   "export GLIBC_TUNABLES=glibc.rtld.execstack=2");
+}
+
+static void evidence_of_search(Judge *judge, Finding *finding, const Library *library) {
+    enum { MOST_SHOWN = 3 };
+    Arena *arena = judge->arena;
+    finding_evidence(judge, finding, "missing",
+                     library->needed_by ? str_format(arena, "asked for by %s", library->needed_by)
+                                        : NULL,
+                     "%s", library->name);
+    size_t shown = 0;
+    FOR_EACH (other, library->others)
+        if (shown++ < MOST_SHOWN)
+            finding_evidence(judge, finding, other->same_soname ? "off the path" : "other version",
+                             other->path, "%s", path_name(other->path));
+}
+
+/* One finding for all that a framework lacks at one stage, since one fix mends them all. */
+static void report_missing(Judge *judge, const Framework *framework, Libraries missing) {
+    Arena *arena = judge->arena;
+    const Library *first = &missing.items[0];
+    StrList names = {0}, folders = {0};
+    bool all_installed = true;
+    FOR_EACH (library, missing) {
+        const OtherCopy *copy = satisfying_copy(library);
+        VEC_PUSH(arena, names, library->name);
+        if (copy)
+            strlist_add_unique(arena, &folders, path_parent(arena, copy->path));
+        all_installed &= copy != NULL;
+    }
+    const char *verb = missing.count > 1 ? "are" : "is";
+    Finding *finding = finding_add(judge, CAUSE_LIBRARY_MISSING, severity_of(first), CERTAIN,
+                                   first->name, "%s needs %s%s, which %s %s",
+                                   framework_title(arena, framework), str_enumerate(arena, names),
+                                   first->need == NEED_FOR_SOME ? " for some operations" : "", verb,
+                                   all_installed ? "installed, but not where the loader looks"
+                                                 : "nowhere on its search path");
+    finding->before_gpu = first->need == NEED_AT_START;
+    FOR_EACH (library, missing)
+        evidence_of_search(judge, finding, library);
+    if (all_installed)
+        remedy_prepend_folders(judge, finding, folders, "Add what is installed to LD_LIBRARY_PATH");
+    size_t before = finding->remedies.count;
+    for (size_t i = 0; i < missing.count; i++)
+        if (!satisfying_copy(&missing.items[i]))
+            remedy_library_package(judge, finding, framework, &missing.items[i], false);
+    remedies_merge_packages(judge, finding, before);
+}
+
+static void note_preload(Judge *judge, const Framework *framework) {
+    finding_add(judge, CAUSE_LIBRARY_MISSING, SEVERITY_NOTE, CERTAIN, framework->name,
+                "%s finds the CUDA libraries of the nvidia-* wheels provided that you %s before "
+                "making a session",
+                framework->name, framework->preload_hint);
+}
+
+void judge_libraries(Judge *judge) {
+    FOR_EACH (framework, judge->facts->target.frameworks) {
+        if (framework->preload_hint)
+            note_preload(judge, framework);
+        judge_executable_stack(judge, framework);
+        Libraries missing[NEED_FOR_SOME + 1] = {0};
+        bool start_fails = false;
+        FOR_EACH (library, framework->libraries) {
+            /* Once the start fails, what is opened later was never reached. */
+            if (library->kind.role == ROLE_DRIVER ||
+                (start_fails && library->need != NEED_AT_START))
+                continue;
+            if (library->state == LIBRARY_MISSING)
+                VEC_PUSH(judge->arena, missing[library->need], *library);
+            else if (library->state == LIBRARY_UNREADABLE)
+                report_unreadable(judge, framework, library);
+            else if (library->problem)
+                report_corrupt(judge, framework, library);
+            start_fails |= library->state != LIBRARY_OK && library->need == NEED_AT_START &&
+                           !library->others.count;
+        }
+        for (size_t need = 0; need < ARRAY_COUNT(missing); need++)
+            if (missing[need].count)
+                report_missing(judge, framework, missing[need]);
+    }
+}

@@ -1,0 +1,253 @@
+#include "rules/packages/stack.h"
+
+#include "knowledge/cuda.h"
+#include "rules/containers/recipes.h"
+
+#include <string.h>
+
+const char *compat_obstacle(Judge *judge, const Library *library) {
+    const Host *host = &judge->facts->host;
+    Version driver = host->driver.version.value;
+    if (version_agrees(library->version, driver) && driver.count > 1)
+        return NULL;
+    if (host->platform.wsl)
+        return "it needs the Linux kernel module, which WSL does not have";
+    if (host->platform.jetson)
+        return NULL;
+    if (version_below(library->version, driver))
+        return str_format(judge->arena, "it is older than the host's driver %s", driver.text);
+    if (version_agrees(version_prefix(library->version, 1), driver) && driver.count == 1)
+        return NULL;
+    GpuList gpus = visible_gpus(judge->arena, host);
+    FOR_EACH (gpu, gpus)
+        if ((*gpu)->gpu_class == CLASS_GEFORCE)
+            return str_format(judge->arena, "forward compatibility does not cover the %s",
+                              gpu_name(*gpu));
+    bool accepted = !library->compat_branches.count || !version_known(driver);
+    FOR_EACH (branch, library->compat_branches)
+        accepted |= *branch == driver.part[0];
+    return accepted ? NULL
+                    : str_format(judge->arena, "it does not accept a host driver of branch %d",
+                                 driver.part[0]);
+}
+
+EffectiveDriver effective_driver(Judge *judge, const Framework *framework) {
+    const Host *host = &judge->facts->host;
+    EffectiveDriver driver = {host->driver.version, host->driver.cuda.value,
+                              host_has_windows_driver(host)};
+    /* JetPack numbers its drivers in its own way. */
+    if (host->platform.jetson)
+        driver.version = (VersionFact){0};
+    const Library *library = framework_library(framework, "cuda-driver");
+    if (library && library->flavour == FLAVOUR_COMPAT && !compat_obstacle(judge, library))
+        driver =
+            (EffectiveDriver){{library->version, library->path}, library->cuda, .compat = true};
+    Version forward = recipe_forward_compatibility(judge, framework);
+    if (version_known(forward))
+        driver = (EffectiveDriver){
+            {cuda_paired_driver(judge->knowledge, forward, false), "the base image's cuda-compat"},
+            forward,
+            false,
+            .compat = true};
+    if (!version_known(driver.ceiling))
+        driver.ceiling =
+            driver_cuda_ceiling(judge->knowledge, driver.version.value, driver.windows);
+    return driver;
+}
+
+bool driver_is_below(Judge *judge, const EffectiveDriver *driver, Version cuda) {
+    if (!version_known(driver->version.value))
+        return cuda_exceeds(cuda, driver->ceiling);
+    /* Releases a little before the documented floor exist, and already report that CUDA version. */
+    Version floor = cuda_driver_floor(judge->knowledge, cuda, driver->windows);
+    return version_below(driver->version.value, version_prefix(floor, 1));
+}
+
+bool runs_on_gpu(const Framework *framework) {
+    const Library *runtime = framework_library(framework, "cudart");
+    return framework->has_cuda.state != NO && !(runtime && runtime->flavour == FLAVOUR_SIMULATOR);
+}
+
+bool has_error(const Judge *judge, Cause cause, const char *subject) {
+    FOR_EACH (finding, judge->findings)
+        if ((*finding)->cause == cause && (*finding)->severity == SEVERITY_ERROR &&
+            (!subject || str_equal((*finding)->subject, subject)))
+            return true;
+    return false;
+}
+
+const char *library_title(Arena *arena, const Library *library) {
+    if (!library->kind.title)
+        return library->name;
+    if (!version_known(library->version))
+        return library->kind.title;
+    return str_format(arena, "%s %s", library->kind.title, library->version.text);
+}
+
+void evidence_of_driver(Judge *judge, Finding *finding, const EffectiveDriver *driver) {
+    if (version_known(driver->version.value))
+        finding_evidence(judge, finding, "driver", driver->version.source, "%s",
+                         driver->version.value.text);
+    else if (version_known(driver->ceiling))
+        finding_evidence(judge, finding, "driver", judge->facts->host.driver.cuda.source,
+                         "up to CUDA %s", driver->ceiling.text);
+}
+
+static const char *load_source(Arena *arena, const Library *library) {
+    if (!library->via || str_equal(library->via, "its path"))
+        return library->path;
+    return str_format(arena, "%s, found through %s", library->path, library->via);
+}
+
+void evidence_of_build(Judge *judge, Finding *finding, const Framework *framework) {
+    if (!version_known(framework->cuda.value))
+        return;
+    const Library *runtime = framework_library(framework, "cudart");
+    bool loaded = runtime && runtime->state == LIBRARY_OK &&
+                  version_agrees(runtime->cuda, framework->cuda.value);
+    finding_evidence(judge, finding, framework->is_package ? framework->name : "build",
+                     loaded ? load_source(judge->arena, runtime) : framework->cuda.source,
+                     "CUDA %s", framework->cuda.value.text);
+}
+
+void evidence_of_load(Judge *judge, Finding *finding, const char *label, const Library *library) {
+    const char *title =
+        version_known(library->version) ? library_title(judge->arena, library) : library->name;
+    finding_evidence(judge, finding, label, load_source(judge->arena, library), "%s", title);
+}
+
+static const char *without_end_slashes(Arena *arena, const char *entry) {
+    size_t length = strlen(entry);
+    while (length > 1 && entry[length - 1] == '/')
+        length--;
+    return str_slice(arena, entry, length);
+}
+
+const char *variable_without(Arena *arena, Variables variables, const char *name,
+                             const char *entry) {
+    const char *value = variables_get(variables, name),
+               *unwanted = without_end_slashes(arena, entry);
+    StrList entries = str_equal(name, "LD_PRELOAD") ? str_words(arena, value, ": ")
+                                                    : str_split(arena, value, ":;");
+    StrList kept = {0};
+    FOR_EACH (each, entries)
+        if (!str_equal(without_end_slashes(arena, *each), unwanted))
+            VEC_PUSH(arena, kept, *each);
+    const char *rest = str_join(arena, kept, ":");
+    return rest[strspn(rest, ":")] ? rest : NULL;
+}
+
+void remedy_drop_entry(Judge *judge, Finding *finding, const Library *library) {
+    Arena *arena = judge->arena;
+    if (!library->variable)
+        return;
+    const char *what =
+        *library->entry ? library->entry : "the empty entry, which means the current folder,";
+    finding_remedy(
+        judge, finding,
+        (Remedy){.kind = REMEDY_VARIABLE,
+                 .summary = str_format(arena, "Take %s out of %s", what, library->variable),
+                 .variable = library->variable,
+                 .value = variable_without(arena, judge->facts->host.variables, library->variable,
+                                           library->entry)});
+}
+
+void remedy_prepend_folders(Judge *judge, Finding *finding, StrList folders, const char *summary) {
+    StrList present = str_words(
+        judge->arena, variables_get(judge->facts->host.variables, "LD_LIBRARY_PATH"), ":;");
+    VEC_DETACH(judge->arena, folders);
+    FOR_EACH (entry, present)
+        strlist_add_unique(judge->arena, &folders, *entry);
+    finding_remedy(judge, finding,
+                   (Remedy){.kind = REMEDY_VARIABLE,
+                            .summary = summary,
+                            .variable = "LD_LIBRARY_PATH",
+                            .value = str_join(judge->arena, folders, ":")});
+}
+
+/* The wheel with the constraint that the framework's metadata puts on it. */
+static const char *wheel_requirement(Judge *judge, const Framework *framework,
+                                     const Library *library) {
+    const char *wheel = library_wheel(judge->arena, library->kind, framework->cuda.value);
+    FOR_EACH (package, judge->facts->target.packages) {
+        if (!str_starts(package->name, framework->name))
+            continue;
+        FOR_EACH (requirement, package->requirements)
+            if (str_equal(requirement->name, wheel))
+                return str_format(judge->arena, "%s%s", wheel, requirement->specifier);
+    }
+    Version major = version_prefix(version_parse(str_after(library->name, ".so.")), 1);
+    if (wheel && version_known(major) && str_equal(library->kind.id, "cudnn"))
+        return str_format(judge->arena, "%s==%s.*", wheel, major.text);
+    if (wheel && !str_contains(wheel, "-cu1") && version_known(major) &&
+        !str_equal(library->kind.id, "cufile"))
+        return str_format(judge->arena, "%s==%s.*", wheel, major.text);
+    return wheel;
+}
+
+void remedy_library_package(Judge *judge, Finding *finding, const Framework *framework,
+                            const Library *library, bool over) {
+    Arena *arena = judge->arena;
+    Remedy remedy = {.kind = over || library->package ? REMEDY_REINSTALL : REMEDY_INSTALL};
+    const char *package = library->package;
+    remedy.conda = package ? library->package_from_conda : framework->from_conda;
+    /* Before CUDA 12, conda has all the toolkit's libraries in one package. */
+    bool in_toolkit = remedy.conda && !package && framework->cuda.value.count > 1 &&
+                      framework->cuda.value.part[0] < 12 && library->kind.conda &&
+                      library_soname(judge->knowledge, library_stem(arena, library->name),
+                                     framework->cuda.value) &&
+                      !str_equal(library->kind.id, "nccl");
+    if (in_toolkit)
+        package = str_format(arena, "cudatoolkit=%s", framework->cuda.value.text);
+    else if (!package && framework->is_package)
+        package = remedy.conda ? library->kind.conda : wheel_requirement(judge, framework, library);
+    if (!package) {
+        const char *cuda =
+            version_known(framework->cuda.value) && library->kind.role != ROLE_NONE
+                ? str_format(arena, ", in its build for CUDA %s", framework->cuda.value.text)
+                : "";
+        finding_advice(judge, finding, 0,
+                       str_format(arena, "%s the package that holds %s%s",
+                                  over ? "Reinstall" : "Install", library->name, cuda),
+                       NULL);
+        return;
+    }
+    VEC_PUSH(arena, remedy.packages, package);
+    if (remedy.conda && !library->package && version_known(framework->cuda.value) && !in_toolkit)
+        VEC_PUSH(arena, remedy.packages,
+                 str_format(arena, "cuda-version=%s", framework->cuda.value.text));
+    remedy.summary = library->package ? "Reinstall the package that it belongs to"
+                                      : str_format(arena, "Install the %s that %s asks for",
+                                                   library->kind.title, framework->name);
+    finding_remedy(judge, finding, remedy);
+}
+
+void remedy_other_build(Judge *judge, Finding *finding, const Framework *framework,
+                        const char *summary) {
+    finding_remedy(judge, finding,
+                   (Remedy){.kind = REMEDY_BUILD, .summary = summary, .framework = framework});
+}
+
+void remedies_merge_packages(Judge *judge, Finding *finding, size_t first) {
+    size_t kept = first;
+    for (size_t i = first; i < finding->remedies.count; i++) {
+        const Remedy *next = &finding->remedies.items[i];
+        Remedy *last = kept > first ? &finding->remedies.items[kept - 1] : NULL;
+        if (!last || last->kind != next->kind || last->conda != next->conda) {
+            finding->remedies.items[kept++] = *next;
+            continue;
+        }
+        FOR_EACH (package, next->packages)
+            strlist_add_unique(judge->arena, &last->packages, *package);
+        last->summary = last->kind == REMEDY_REINSTALL ? "Reinstall what they belong to"
+                                                       : "Install the packages that hold them";
+    }
+    finding->remedies.count = kept;
+}
+
+const OtherCopy *satisfying_copy(const Library *library) {
+    FOR_EACH (other, library->others)
+        if (other->satisfies)
+            return other;
+    return NULL;
+}

@@ -1,0 +1,8 @@
+/* What to do about a cause that symptoms point to (data/advice.tsv, which explains its rows). */
+#pragma once
+
+#include "rules/symptoms/hypothesis.h"
+
+/* Adds the remedies that apply, and replaces the command that confirms where a row has a better.
+ * A finding of the facts gets only the remedies that are marked `also`. */
+void advice_give(Judge *judge, StrList signs, const Suspicion *suspicion, Finding *finding);

@@ -1,0 +1,107 @@
+#include "rules/symptoms/hypothesis.h"
+
+#include "rules/symptoms/advice.h"
+#include "rules/machine/machine.h"
+#include "rules/probe/probe.h"
+#include "rules/symptoms/signs.h"
+#include "rules/packages/stack.h"
+
+static const Row *hypothesis_row(const Judge *judge, Cause cause) {
+    return table_find(knowledge_table(judge->knowledge, "hypotheses.tsv"), "cause",
+                      cause_id(cause));
+}
+
+bool hypothesis_is_refuted(const Judge *judge, StrList signs, Cause cause) {
+    const char *unless = row_text(hypothesis_row(judge, cause), "unless");
+    return (unless && signs_hold(judge->arena, signs, unless)) ||
+           probe_refutes(judge->facts, cause);
+}
+
+/* One pass, so that a detail which itself holds "$2" stays as it is. */
+static const char *fill(Arena *arena, const char *text, const Symptom *symptom, bool quoted) {
+    Buffer filled = {arena};
+    for (; text && *text; text++) {
+        if (*text != '$' || (text[1] != '1' && text[1] != '2')) {
+            buffer_add_bytes(&filled, text, 1);
+            continue;
+        }
+        const char *detail = symptom->detail[*++text - '1'];
+        if (!detail)
+            return NULL;
+        buffer_add(&filled, quoted ? str_shell_quote(arena, detail) : detail);
+    }
+    return text ? buffer_text(&filled) : NULL;
+}
+
+const char *hypothesis_fill(Arena *arena, const char *text, const Symptom *symptom) {
+    return fill(arena, text, symptom, false);
+}
+
+const char *hypothesis_fill_command(Arena *arena, const char *text, const Symptom *symptom) {
+    return fill(arena, text, symptom, true);
+}
+
+static const Framework *first_framework(const Judge *judge) {
+    const Target *target = &judge->facts->target;
+    return target->frameworks.count ? &target->frameworks.items[0] : NULL;
+}
+
+/* A rule of the facts may have cited the very line that is the symptom. */
+static void drop_repeated_quote(Finding *finding, const Symptom *symptom) {
+    size_t kept = 0;
+    FOR_EACH (evidence, finding->evidence)
+        if (!kept || !str_equal(evidence->label, "log") ||
+            !str_equal(evidence->source, symptom->source))
+            finding->evidence.items[kept++] = *evidence;
+    finding->evidence.count = kept;
+}
+
+void hypothesis_complete(Judge *judge, StrList signs, const Suspicion *suspicion,
+                         Finding *finding) {
+    /* The rules of the facts may name a file for whycuda to inspect, which a reporter may not have.
+     */
+    if (!finding->confirm || finding->doubt)
+        finding->confirm = row_text(hypothesis_row(judge, suspicion->cause), "confirm");
+    drop_repeated_quote(finding, suspicion->symptom);
+    advice_give(judge, signs, suspicion, finding);
+}
+
+static void cite_circumstances(Judge *judge, const Suspicion *suspicion, Finding *finding) {
+    StrList words = str_words(judge->arena, row_text(suspicion->row, "when"), " |");
+    const Host *host = &judge->facts->host;
+    FOR_EACH (word, words) {
+        const Symptom *also = testimony_symptom(&judge->facts->testimony, *word);
+        if (also && also != suspicion->symptom &&
+            !str_equal(also->quote, suspicion->symptom->quote)) {
+            finding_evidence(judge, finding, "and", also->source, "%s", also->quote);
+            break;
+        }
+    }
+    const char *about = row_text(hypothesis_row(judge, suspicion->cause), "cites");
+    if (str_contains(about, "gpu") && host->gpus.count)
+        finding_evidence(judge, finding, "GPU", host->gpus.items[0].source, "%s",
+                         gpu_name(&host->gpus.items[0]));
+    if (str_contains(about, "driver"))
+        machine_cite_driver(judge, finding);
+    if (str_contains(about, "build") && first_framework(judge))
+        evidence_of_build(judge, finding, first_framework(judge));
+    const Toolkit *toolkit = toolchain_toolkit(&judge->facts->toolchain);
+    if (str_contains(about, "nvcc") && toolkit && version_known(toolkit->version.value))
+        finding_evidence(judge, finding, "nvcc", toolkit->version.source, "%s",
+                         toolkit->version.value.text);
+}
+
+Finding *hypothesis_report(Judge *judge, StrList signs, const Suspicion *suspicion) {
+    const Row *row = hypothesis_row(judge, suspicion->cause);
+    const Symptom *symptom = suspicion->symptom;
+    const char *summary = fill(judge->arena, row_text(suspicion->row, "summary"), symptom, false);
+    Finding *finding =
+        finding_add(judge, suspicion->cause, SEVERITY_WARNING, POSSIBLE,
+                    symptom->detail[0] ? symptom->detail[0] : row_text(row, "subject"), "%s",
+                    summary ? summary : row_text(row, "summary"));
+    finding->inferred = true;
+    finding->confirm = row_text(row, "confirm");
+    cite_circumstances(judge, suspicion, finding);
+    advice_give(judge, signs, suspicion, finding);
+    return finding;
+}

@@ -1,0 +1,323 @@
+#include "text/prose/prose.h"
+
+#include "knowledge/releases.h"
+#include "packaging/variant.h"
+
+#include <string.h>
+
+typedef struct {
+    const char *name;
+    const char *spellings; /* a pattern; group 1 is the distribution, where that says more */
+    const char *traces;    /* a pattern for what only its own output holds */
+    int newest_major;      /* a higher number is something else: an image's tag, a date */
+} Known;
+
+#define NAME_END "(?![a-uw-z/\\\\])" /* a "v" may start the version */
+#define NAME_START "(?<![a-z0-9])(?<![a-z0-9][_.])(?<![a-z]-)"
+
+static const Known frameworks[] = {
+    {"torch", NAME_START "(?<!lua )(?:py|lib)?torch" NAME_END,
+     "-packages[/\\\\]torch[/\\\\]|\\btorch\\.(?:cuda|_c|accelerator|outofmemory)|c10/cuda|aten/"
+     "src|"
+     "thcudacheck|torch_use_cuda_dsa|libtorch_|torch not compiled|runtimeerror: (?:cuda error|"
+     "cudnn[ _]|cublas runtime|cuda runtime error \\(|cuda out of|no cuda gpus|found no nvidia|"
+     "dataloader worker|cannot re-initialize cuda|unexpected error from cudagetdevicecount)",
+     3},
+    {"jax", NAME_START "jax(?:\\[[a-z0-9_-]*\\])?" NAME_END,
+     "jax(?:[/\\\\.]_src|lib\\b|_plugins|\\.(?:numpy|devices))", 1},
+    {"tensorflow",
+     NAME_START "(?:(tensorflow[-_][cg]pu|tf[-_]nightly(?:[-_]gpu)?)|tensorflow(?:\\[and-cuda\\])?|"
+                "tf)" NAME_END,
+     "tensorflow(?:_core)?[/\\\\.](?:core|python|stream_executor|compiler)|external/local_xla|"
+     "\\btf\\.(?:config|test)\\.",
+     2},
+    {"cupy", NAME_START "(?:(cupy[-_]cuda\\d++x?)|cupy)" NAME_END,
+     "cupy(?:_backends|[/\\\\.](?:cuda|_?core))", 19},
+    {"onnxruntime", NAME_START "(?:(onnxruntime[-_]gpu)|onnx ?runtime)" NAME_END,
+     "onnxruntime(?:error|::|[/\\\\.](?:capi|core)|_providers)", 1},
+};
+
+/* Mends "2.01" and "1.71", which people write for 2.0.1 and 1.7.1. */
+static const char *mended(Arena *arena, const char *name, const char *release) {
+    Version version = version_parse(release);
+    bool run_together = version.count == 2 && strlen(version.text) == 4 && release[1] == '.' &&
+                        (release[2] == '0' ||
+                         (str_equal(name, "torch") && version.part[0] < 2 && version.part[1] > 13));
+    return run_together ? str_format(arena, "%.3s.%s", release, release + 3) : release;
+}
+
+/* Offers the version that follows a name. */
+static void offer_release(Reading *reading, Choice *choice, const char *name, int newest_major,
+                          Match mention) {
+    const Document *document = reading->document;
+    Match version;
+    if (!version_after(document, mention.end, &version) &&
+        !text_after(document, mention.end,
+                    "\\G(?:\\.__version__[)\"'` ;]+(?:(?:out)?\\[\\d+\\]: |# |returns |gives "
+                    "|prints |-> )?|"
+                    "(?: package)?`? ?\\(v(?:ersion)?) "
+                    "?['\"`]?((\\d[\\d.]*\\d)(?:[a-z+][a-z0-9.+]*[a-z0-9])?)",
+                    &version))
+        return;
+    Version number = version_parse(version.group[2]);
+    if (number.count < 2 || number.part[0] > newest_major ||
+        text_after(document, version.end, "\\G(?:\\.x| ?(?:[kmg]i?b|ms|s|x)\\b|\\.html|%)", NULL))
+        return;
+    mention.end = version.end;
+    Standing standing = standing_of(document, mention.start, mention.end);
+    /* A folder may be named after a version that it no longer holds; pip's own are exact. */
+    if (within_path(document, mention.start) &&
+        !text_after(document, version.end,
+                    "\\G(?:-cp\\d|%2b|-py\\d|\\.dist-info|-cuda|-gpu|-devel)", NULL))
+        return;
+    choice_offer(choice, standing, mended(reading->arena, name, version.group[1]), &mention);
+}
+
+/* "10.1", or a tag's "101". */
+static Version cuda_of_digits(Arena *arena, const char *digits) {
+    size_t length = strlen(digits);
+    bool major_alone = length == 1 || (length == 2 && digits[0] == '1');
+    if (strchr(digits, '.') || major_alone)
+        return version_parse(digits);
+    return variant_of_tag(str_format(arena, "cu%s", digits)).cuda;
+}
+
+/* False where the tables know the release, and it has no build for that CUDA. */
+static bool could_be_built_for(Reading *reading, const Framework *framework, Version cuda) {
+    Builds builds = builds_of(reading->knowledge, framework->name);
+    bool listed = false;
+    FOR_EACH (build, builds) {
+        if (!build_is_release(build, framework->version.value))
+            continue;
+        if (version_agrees(build->cuda, cuda))
+            return true;
+        listed = true;
+    }
+    return !listed;
+}
+
+/* A build that is named just after torch's release. TensorFlow "with CUDA 12" is with the system's
+ * toolkit, and so is a torch that was never built for the version named. */
+static void read_torch_build(Reading *reading, size_t end) {
+    Framework *torch = state_framework(reading, "torch");
+    Match match;
+    if (text_after(reading->document, end,
+                   "\\G[*`'\"]*(?:(?:[=_ -]py\\d[\\d.]*_|[_-])cuda|[ ,(_+-]*cu(?=\\d)|"
+                   "( ?\\+ ?| ?\\((?:with |for )?|（| (?:(?:built|compiled|installed) "
+                   ")?(?:with|for|w/|against) )"
+                   "cuda(?:[ -]?tool ?kit)?)[ =v-]{0,2}(\\d\\d?\\.\\d|\\d{1,3})(?!\\d)",
+                   &match)) {
+        Version cuda = cuda_of_digits(reading->arena, match.group[2]);
+        if (!match.group[1] || could_be_built_for(reading, torch, cuda))
+            state_build_cuda(reading, "torch", cuda, match.source);
+    } else if (text_after(reading->document, end,
+                          "\\G(?:[ (_-]+|[= ]py[\\d.]+_)cpu(?:[ -]?only|\\)|_0| version| build)",
+                          &match)) {
+        state_flag(&torch->has_cuda, false, match.source);
+    }
+}
+
+static void state_distribution(Reading *reading, const char *name, const char *package,
+                               const char *source) {
+    Framework *framework = state_framework(reading, name);
+    const char *cuda = str_after(package, "cupy-cuda");
+    if (str_equal(framework->package, name))
+        framework->package = package;
+    if (cuda)
+        state_build_cuda(reading, name,
+                         cuda_of_digits(reading->arena, str_replace(reading->arena, cuda, "x", "")),
+                         source);
+}
+
+static void read_framework(Reading *reading, const Known *known) {
+    const Document *document = reading->document;
+    Choice of_name = {0}, of_package = {0};
+    const char *package = NULL;
+    FOR_EACH_MATCH (match, document, known->spellings) {
+        offer_release(reading, match.group[1] ? &of_package : &of_name, known->name,
+                      known->newest_major, match);
+        if (match.group[1] && !package && !within_path(document, match.start) &&
+            standing_of(document, match.start, match.end) >= STANDING_PLAIN) {
+            package = str_replace(reading->arena, match.group[1], "_", "-");
+            state_distribution(reading, known->name, package, match.source);
+        }
+    }
+    const Choice *choice =
+        package && of_package.standing >= of_name.standing ? &of_package : &of_name;
+    if (!choice_made(choice))
+        return;
+    state_release(reading, known->name, choice->value, choice->source);
+    if (!version_agrees(state_framework(reading, known->name)->version.value,
+                        version_parse(choice->value)))
+        return;
+    state_package(reading, package ? package : known->name, choice->value, choice->source);
+    if (str_equal(known->name, "torch"))
+        read_torch_build(reading, choice->end);
+}
+
+/* States the framework whose output comes first, and puts it at the head of the list. */
+static void read_failing_framework(Reading *reading) {
+    const char *first = NULL;
+    Document rest = *reading->document;
+    Match match;
+    for (size_t i = 0; i < ARRAY_COUNT(frameworks); i++)
+        if (document_find(&rest, frameworks[i].traces, 0, &match) &&
+            (!first || match.start < rest.end)) {
+            first = frameworks[i].name;
+            rest.end = match.start;
+        }
+    /* JAX's compiler was long a part of TensorFlow, and logs under that name. */
+    if (str_equal(first, "tensorflow") && document_has(reading->document, "org_tensorflow"))
+        first = "jax";
+    if (!first)
+        return;
+    Framework *failing = state_framework(reading, first), moved = *failing;
+    Framework *all = reading->facts->target.frameworks.items;
+    memmove(all + 1, all, (size_t)(failing - all) * sizeof *all);
+    all[0] = moved;
+}
+
+static void read_named_framework(Reading *reading) {
+    Match match;
+    if (reading->facts->target.frameworks.count ||
+        !find_stated(reading->document,
+                     WORD "(?:py)?(torch|tensorflow|jax|cupy|onnxruntime)(?![a-z])", &match))
+        return;
+    state_framework(reading, match.group[1]);
+}
+
+/* Install commands, messages and printed values that give a build without its release. */
+static void read_builds(Reading *reading) {
+    static const char *const patterns[][2] = {
+        {"torch", "torch\\.version\\.cuda(?:" MARKS "|[),]|is|returns|gives|shows|prints|says|->|#|"
+                  "out\\[\\d+\\]){1,10}((?:[7-9]|1\\d)\\.\\d)"},
+        {"torch",
+         "torch(?: binaries)? (?:has|(?:was |were |is )?(?:built|compiled) (?:with|for|against)) "
+         "cuda(?: version)?[ =]?(\\d\\d?\\.\\d)"},
+        {"torch", "used to compile pytorch \\((\\d\\d?\\.\\d)"},
+        {"torch", "pytorch-cuda[ =]+(\\d\\d\\.\\d)"},
+        {"torch", "(?:conda|mamba) install (?:[^ ]+ ){0,3}?pytorch(?:=[^ ]+)? (?:[^ ]+ "
+                  "){0,6}?cuda(?:toolkit=+)?(\\d\\d?\\.\\d|\\d{2,3})"},
+        {"torch",
+         "(?:https?://)?download\\.pytorch\\.org/(?:whl|libtorch)/(?:nightly/|test/)?cu(\\d{2,3})"},
+        {"jax", "jax\\[cuda(1\\d)"},
+        {"jax", "jaxlib[ =:-]+[\\d.]+\\+cuda(1\\d\\d?)"},
+    };
+    for (size_t i = 0; i < ARRAY_COUNT(patterns); i++) {
+        Choice choice = {0};
+        FOR_EACH_MATCH (match, reading->document, patterns[i][1])
+            if (!text_before(reading->document, match.start,
+                             "\\b(?:try|please|should|you can)\\b[^.]{0,80}$"))
+                choice_offer(
+                    &choice, STANDING_TRIED,
+                    str_copy(reading->arena, cuda_of_digits(reading->arena, match.group[1]).text),
+                    &match);
+        if (choice_made(&choice))
+            state_build_cuda(reading, patterns[i][0], version_parse(choice.value), choice.source);
+    }
+}
+
+static void read_companions(Reading *reading) {
+    enum { NEWEST_MAJOR = 30 };
+    StrList names = {0};
+    VEC(Choice) choices = {0};
+    FOR_EACH_MATCH (match, reading->document,
+                    NAME_START
+                    "(?<!\\[pip\\] |\\[pip3\\] |\\[conda\\] )"
+                    "(?:torch(?:vision|audio|text)|xformers|flash[-_]attn|vllm|jaxlib|"
+                    "bitsandbytes|deepspeed|triton|numba|ctranslate2|faster[-_]whisper|"
+                    "mmcv(?:-full)?|paddlepaddle(?:[-_]gpu)?|tensorrt)(?![a-uw-z/\\\\])") {
+        const char *name = str_replace(reading->arena, match.group[0], "_", "-");
+        size_t i = 0;
+        while (i < names.count && !str_equal(names.items[i], name))
+            i++;
+        if (i == names.count) {
+            VEC_PUSH(reading->arena, names, name);
+            VEC_PUSH(reading->arena, choices, (Choice){0});
+        }
+        offer_release(reading, &choices.items[i], name, NEWEST_MAJOR, match);
+    }
+    for (size_t i = 0; i < names.count; i++)
+        if (choices.items[i].standing >= STANDING_PLAIN && choice_made(&choices.items[i]))
+            state_package(reading, names.items[i], choices.items[i].value, choices.items[i].source);
+}
+
+/* Releases that do not follow their framework's name. */
+static void read_detached_releases(Reading *reading) {
+    static const char *const patterns[][2] = {
+        {"torch", "trained with torch +yours is (\\d[\\w.+]*\\w)"},
+        {"torch", "was built for: pytorch [^()]{1,50}\\(you have (\\d[\\w.+]*\\w)"},
+        {"torch",
+         "(?<![\\w.])v?([0-2]\\.\\d\\d?(?:\\.\\d)?) ?(?:version of |版本的 ?)(?:py)?torch"},
+        {"torch", "(?:upgraded|updated) (?:my |the )?(?:py)?torch to v?([0-2]\\.\\d[\\w.+]*\\b)"},
+        {"torch", "version ([0-2]\\.\\d\\d?(?:\\.\\d)?) of (?:py)?torch"},
+        {"torch", "torch\\.__version__(?:(?!\\d\\.\\d|vision|audio).){0,160}[ "
+                  "'\"`]([0-2]\\.\\d\\d?\\.\\d(?:[\\w.+]*\\w)?)"},
+        {"jax", "jax/jaxlib version are you using\\?[ `*v]*(\\d[\\d.]*\\d)"},
+        {"tensorflow",
+         "tf\\.(?:version\\.)?version\\)[\"'`]* (?:v[^ ]+ |unknown )?([12]\\.\\d+\\.\\d)"},
+    };
+    Match match;
+    for (size_t i = 0; i < ARRAY_COUNT(patterns); i++)
+        if (find_stated(reading->document, patterns[i][1], &match))
+            state_release(reading, patterns[i][0], match.group[1], match.source);
+}
+
+static void read_python(Reading *reading) {
+    const Document *document = reading->document;
+    VersionFact *fact = &reading->facts->target.python.version;
+    Choice choice = {0};
+    Match match;
+    /* The folder in a traceback is that of the Python that ran. */
+    if (document_find(document, "/python([23]\\.\\d\\d?)/(?:site|dist)-packages", 0, &match))
+        state_version(fact, version_parse(match.group[1]), match.source);
+    if (fact->value.count < 3)
+        choice_offer_all(
+            &choice, document,
+            WORD "python(?:" MARKS
+                 "|-|version|is|版本|v){0,8}+((?:2\\.7|3\\.\\d\\d?)(?:\\.\\d+)?)(?![\\d/])");
+    choice_state(&choice, fact);
+    if (!version_known(fact->value) &&
+        document_find(document, "(?:\\\\python|[.-]cp|cpython-)3(\\d\\d?)[\\\\-]", 0, &match))
+        state_version(fact, version_parse(str_format(reading->arena, "3.%s", match.group[1])),
+                      match.source);
+}
+
+/* A conda environment often holds pip's packages, so its folder's name proves nothing. */
+static void read_installer(Reading *reading) {
+    Target *target = &reading->facts->target;
+    Match match;
+    if (!target->frameworks.count)
+        return;
+    if (document_has(reading->document, "uv pip install"))
+        target->python.installer = INSTALLER_UV;
+    else if (find_stated(
+                 reading->document,
+                 "(?:conda|mamba) install (?:[^ ]+ ){0,4}?(?:pytorch|tensorflow|jax|cupy)\\b|"
+                 "(?:torch|tensorflow|jax|cupy|\\d)[,)]? \\(?(?:installed "
+                 ")?(?:from|via|with|through|using) (?:ana)?conda\\b|"
+                 "(?:installed (?:from|using|pytorch)|installer)[ *]*:[ *`]*(?:via |using "
+                 ")?(?:ana|mini)?conda\\b",
+                 &match) ||
+             document_has(reading->document, "conda-bld/pytorch")) {
+        Framework *framework = &target->frameworks.items[0];
+        if (str_contains(framework->release, "+cu") ||
+            document_has(reading->document,
+                         "pip3? install (?:-[^ ]+ )*\"?(?:torch|tensorflow|jax|cupy)\\b"))
+            return;
+        framework->from_conda = true;
+        target->python.installer = INSTALLER_CONDA;
+    }
+}
+
+void prose_read_packages(Reading *reading) {
+    for (size_t i = 0; i < ARRAY_COUNT(frameworks); i++)
+        read_framework(reading, &frameworks[i]);
+    read_detached_releases(reading);
+    read_builds(reading);
+    read_failing_framework(reading);
+    read_named_framework(reading);
+    read_companions(reading);
+    read_python(reading);
+    read_installer(reading);
+}

@@ -1,0 +1,16 @@
+/* The parts of read_prose, in the order in which they run. Each reads a document from which
+ * template text has been erased. */
+#pragma once
+
+#include "text/prose/context.h"
+#include "text/reading.h"
+
+/* The operating system, WSL, containers, Slurm, Jetson and CUDA_VISIBLE_DEVICES. */
+void prose_read_platform(Reading *reading);
+void prose_read_driver(Reading *reading);
+/* NVIDIA's GPUs and other vendors'. */
+void prose_read_gpus(Reading *reading);
+/* Frameworks and their builds, other packages, Python and its installer. */
+void prose_read_packages(Reading *reading);
+/* The CUDA versions that are not a framework's, cuDNN and the host compiler. */
+void prose_read_toolkit(Reading *reading);

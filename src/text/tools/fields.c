@@ -1,0 +1,136 @@
+/* Values that programs print beside a key. */
+#include "text/tools/tools.h"
+
+#include <stdlib.h>
+#include <string.h>
+
+Version cuda_version_parse(const char *text) {
+    Version version = version_parse(text);
+    if (version.count > 1)
+        return version_prefix(version, 2);
+    int number = version.part[0];
+    if (number >= 1000 && number < 100000)
+        return version_of(number / 1000, number % 1000 / 10, -1);
+    return number >= 20 && number < 1000 ? version_of(number / 10, number % 10, -1) : (Version){0};
+}
+
+Library *state_archs(Reading *reading, const char *name, ArchList archs, const char *source) {
+    Framework *framework = state_framework(reading, name);
+    if (!archs.count || framework->libraries.count || framework->has_cuda.state == NO)
+        return NULL;
+    state_flag(&framework->has_cuda, true, source);
+    Library library = {
+        .name = name, .own = true, .coverage = COVER_MOST, .code.bytes = 1, .code_source = source};
+    VEC_PUSH(reading->arena, library.code.groups, (CodeGroup){archs, 1});
+    VEC_PUSH(reading->arena, framework->libraries, library);
+    return framework->libraries.items;
+}
+
+/* In "arch=compute_70,code=sm_70" only the second names code that the build holds. */
+static ArchList parse_archs(Arena *arena, const char *text) {
+    ArchList archs = {0};
+    StrList words = str_words(arena, str_replace(arena, text, "code=", ""), " ,;'\"[]");
+    FOR_EACH (word, words) {
+        bool ptx = str_starts(*word, "compute_");
+        if (!ptx && !str_starts(*word, "sm_"))
+            continue;
+        char *suffix;
+        long capability = strtol(strchr(*word, '_') + 1, &suffix, 10);
+        if (capability >= 10 && capability < 1000)
+            archs_insert(arena, &archs,
+                         (Arch){(int)capability, (char)(is_letter(*suffix) ? *suffix : 0), ptx});
+    }
+    return archs;
+}
+
+static void state_build(Reading *reading, const char *name, const char *value, const char *source) {
+    if (value && is_digit(*value))
+        state_build_cuda(reading, name, cuda_version_parse(value), source);
+    else
+        state_flag(&state_framework(reading, name)->has_cuda, false, source);
+}
+
+static void state_rocm(Reading *reading, const char *name, const char *source) {
+    Framework *framework = state_framework(reading, name);
+    state_flag(&framework->has_cuda, false, source);
+    if (framework->has_cuda.state == NO)
+        framework->accelerator = "AMD's ROCm";
+}
+
+static void state_gcc(Compiler *compiler, Version version, const char *source) {
+    if (compiler->family == COMPILER_UNKNOWN)
+        *compiler = (Compiler){.family = COMPILER_GCC, .version = {version, source}, .via = "PATH"};
+}
+
+/* "8.2.4", or as cudnnGetVersion() has it: 8204, and 90100 from 9 on. */
+static Version cudnn_version_parse(const char *text) {
+    Version version = version_parse(text);
+    int number = version.part[0], unit = number >= 90000 ? 10000 : 1000;
+    if (version.count > 1 || number < 1000)
+        return version;
+    return version_of(number / unit, number % unit / 100, number % 100);
+}
+
+static void state_field(Reading *reading, const Field *field, const char *value,
+                        const char *source) {
+    Facts *facts = reading->facts;
+    switch (field->kind) {
+    case FIELD_DRIVER:
+        state_driver(reading, value, source);
+        break;
+    case FIELD_CEILING:
+        state_version(&facts->host.driver.cuda, cuda_version_parse(value), source);
+        break;
+    case FIELD_RELEASE:
+        state_release(reading, field->subject, value, source);
+        break;
+    case FIELD_BUILD:
+        state_build(reading, field->subject, value, source);
+        break;
+    case FIELD_ROCM:
+        state_rocm(reading, field->subject, source);
+        break;
+    case FIELD_IN_USE:
+        state_framework(reading, field->subject);
+        break;
+    case FIELD_ARCHS:
+        state_archs(reading, field->subject, parse_archs(reading->arena, value), source);
+        break;
+    case FIELD_PACKAGE:
+        state_package(reading, field->subject, value, source);
+        break;
+    case FIELD_AVAILABLE:
+        state_flag(&facts->testimony.cuda_available,
+                   str_equal(value, "true") || str_equal(value, "yes") ||
+                       str_equal(value, "available"),
+                   source);
+        break;
+    case FIELD_SOME_CUDA:
+        state_version(&facts->testimony.some_cuda, cuda_version_parse(value), source);
+        break;
+    case FIELD_SOME_CUDNN:
+        state_version(&facts->testimony.some_cudnn, cudnn_version_parse(value), source);
+        break;
+    case FIELD_NVCC:
+        state_nvcc(reading, version_parse(value), source);
+        break;
+    case FIELD_GCC:
+        state_gcc(&facts->toolchain.host_compiler, version_parse(value), source);
+        break;
+    case FIELD_PYTHON:
+        state_version(&facts->target.python.version, version_parse(value), source);
+        break;
+    case FIELD_GLIBC:
+        state_version(&facts->host.platform.glibc, version_parse(value), source);
+        break;
+    }
+}
+
+void read_fields(Reading *reading, const Document *part, const Field *fields, size_t count) {
+    for (const Field *field = fields; field < fields + count; field++) {
+        Match match;
+        if (document_find(part, field->pattern, 0, &match))
+            state_field(reading, field, match.group[1],
+                        match.group[1] ? document_source(part, match.offset[1]) : match.source);
+    }
+}

@@ -1,0 +1,259 @@
+/* Installed Python packages, as pip and conda list them. */
+#include "text/tools/tools.h"
+
+#include "knowledge/releases.h"
+
+#include <string.h>
+
+#define NAME                                                                                       \
+    "((?:py)?torch(?:vision|audio|text|-cuda)?|xformers|triton|flash[-_]attn|bitsandbytes|vllm"    \
+    "|deepspeed|numba|tensorflow(?:[-_][gc]pu)?|tf[-_]nightly(?:[-_]gpu)?|jax(?:lib)?"             \
+    "|jax[-_]cuda\\d\\d[-_]p[a-z]+|cupy(?:[-_]cuda\\d+x?)?|onnxruntime(?:[-_]gpu)?"                \
+    "|nvidia(?:[-_](?:cu|n)[a-z0-9]+|[-_]runtime){1,3}|cudatoolkit|cuda-version|cudnn|cpuonly)"
+#define BUILD "((?:py|cu|cpu|gpu|mkl|eigen|rocm|h[0-9a-f]{7})[a-z0-9.]{0,30}_[a-z0-9._]{0,40}\\d)"
+/* Another entry of a list. A sentence pairs other words with versions. */
+#define NEIGHBOUR                                                                                  \
+    "(?!(?:cuda|cudnn|python|ubuntu|driver|version|and|with|to|or|on|from|is|gcc) )"               \
+    "[a-z][\\w.-]{1,40}(?:==| )\\d+\\.\\d"
+
+typedef struct {
+    const char *name, *release;
+    const char *build; /* conda's; NULL for what pip installed */
+    const char *source;
+} Entry;
+
+typedef VEC(Entry) Entries;
+
+static void add_entry(Reading *reading, Entries *entries, const Match *match, const char *build) {
+    enum { MOST_ENTRIES = 200 };
+    const char *name = str_replace(reading->arena, match->group[1], "_", "-");
+    if (entries->count < MOST_ENTRIES)
+        VEC_PUSH(reading->arena, *entries,
+                 (Entry){str_equal(name, "pytorch") ? "torch" : name, match->group[2],
+                         str_starts(build, "pypi") ? NULL : build,
+                         document_source(reading->document, match->offset[1])});
+}
+
+static bool is_in_list(const Document *document, const Match *match) {
+    enum { REACH = 300, NEAR = 80 };
+    Document before =
+        document_part(document, match->start > REACH ? match->start - REACH : 0, match->start);
+    Document near =
+        document_part(&before, match->start > NEAR ? match->start - NEAR : 0, before.end);
+    Document after = document_part(document, match->end, match->end + NEAR);
+    if (document_has(&near, "\\[(?:pip3?|conda)\\] $"))
+        return true;
+    if (document_has(&before, "\\b(?:install|add)(?: -\\S+| \\S*[=/]\\S+| \\\\| \\S*torch\\S*)* $"))
+        return false;
+    /* Some of conda's build strings are a bare number. */
+    if (str_starts(match->group[1], "cud") && document_has(&after, "\\G \\d(?: |$)"))
+        return true;
+    return document_has(&after, "\\G (?:- )?" NEIGHBOUR) ||
+           document_has(&near, "(?: " NEIGHBOUR "\\S*(?: -)?|-{5}|\\| ?grep(?: -\\w+)? \\S+) $");
+}
+
+static Entries find_entries(Reading *reading) {
+    enum { MOST_TRIED = 400 };
+    const Document *document = reading->document;
+    Entries entries = {0};
+    size_t tried = 0;
+    FOR_EACH_MATCH (match, document,
+                    "(?<![\\w./-])" NAME "(?:==?| |-(?=\\S+ \\| ))" RELEASE "(?:(?:=| | \\| )" BUILD
+                    "\\b(?!==| \\d+\\.\\d))?") {
+        if (++tried > MOST_TRIED)
+            break;
+        if (match.group[3] || is_in_list(document, &match))
+            add_entry(reading, &entries, &match, match.group[3]);
+    }
+    FOR_EACH_MATCH (match, document, "name: " NAME " version: " RELEASE)
+        add_entry(reading, &entries, &match, NULL);
+    FOR_EACH_MATCH (match, document, "::" NAME "-" RELEASE "-" BUILD "\\b(?! -->)")
+        add_entry(reading, &entries, &match, match.group[3]);
+    FOR_EACH_MATCH (done, document, "successfully installed((?: [\\w.-]+-\\d\\S*){1,200})") {
+        Document list = document_part(document, done.offset[1], done.end);
+        FOR_EACH_MATCH (match, &list, " " NAME "-" RELEASE)
+            add_entry(reading, &entries, &match, NULL);
+    }
+    FOR_EACH_MATCH (match, document,
+                    "already satisfied: " NAME
+                    "(?:[=<>~!]\\S+)? in \\S+ (?:\\(from [^)]{1,200}\\) )?"
+                    "\\(" RELEASE "\\)")
+        add_entry(reading, &entries, &match, NULL);
+    return entries;
+}
+
+static const Entry *find_entry(Entries entries, const char *pattern) {
+    FOR_EACH (entry, entries)
+        if (str_matches(entry->name, pattern))
+            return entry;
+    return NULL;
+}
+
+/* The CUDA in "py3.7_cuda10.1.243_0", "py37_cu101", "cuda120py311", "cuda11.cudnn86", "cuda12x". */
+static Version cuda_named_in(const char *text) {
+    for (const char *at = text; at && (at = strstr(at, "cu")); at++) {
+        const char *digits = at + (str_starts(at, "cuda") ? 4 : 2);
+        Version version = version_parse(digits);
+        if (version.count == 1 && version.part[0] < 20)
+            return version;
+        if (version_known(version))
+            return cuda_version_parse(digits);
+    }
+    return (Version){0};
+}
+
+static bool is_cpu_build(const Entry *entry) {
+    return str_contains(entry->build, "cpu") ||
+           (str_starts(entry->name, "tensorflow") &&
+            (str_starts(entry->build, "mkl") || str_starts(entry->build, "eigen")));
+}
+
+static const struct {
+    const char *name, *packages;
+} frameworks[] = {{"torch", "torch"},
+                  {"tensorflow", "tensorflow*"},
+                  {"jax", "jax*"},
+                  {"cupy", "cupy*"},
+                  {"onnxruntime", "onnxruntime*"}};
+
+/* The first framework is taken to be the one in use, and a list is in alphabetical order. */
+static void state_frameworks_in_order(Reading *reading, Entries entries) {
+    static const char *const uses[] = {
+        "-packages[/\\\\]+(torch|tensorflow|jax|cupy|onnxruntime)(?:_core)?[/\\\\]",
+        "\\b(?:import (torch|tensorflow|jax|cupy|onnxruntime)\\b|(torch)\\.cuda\\.)"};
+    const char *used = NULL;
+    Match match;
+    for (size_t i = 0; i < ARRAY_COUNT(uses) && !used; i++)
+        if (document_find(reading->document, uses[i], 0, &match))
+            used = match.group[1] ? match.group[1] : match.group[2];
+    for (size_t i = 0; i < ARRAY_COUNT(frameworks); i++) {
+        const Entry *entry = find_entry(entries, frameworks[i].packages);
+        if (entry && used)
+            state_framework(reading, used);
+        if (entry)
+            state_framework(reading, frameworks[i].name);
+    }
+}
+
+static bool is_the_one_in_use(const Framework *framework, const Entry *entry) {
+    return !framework ||
+           version_compare(framework->version.value, version_parse(entry->release)) == 0;
+}
+
+/* pip and conda may list another environment than the one that ran, with another torch. */
+static bool belongs_to_other_torch(const Reading *reading, Entries entries, const Entry *entry) {
+    const Framework *torch = target_framework(&reading->facts->target, "torch");
+    if (!str_starts(entry->name, "torch") && !str_equal(entry->name, "xformers"))
+        return false;
+    for (size_t i = (size_t)(entry - entries.items) + 1; i-- > 0;)
+        if (str_equal(entries.items[i].name, "torch"))
+            return !is_the_one_in_use(torch, &entries.items[i]);
+    return false;
+}
+
+static void state_conda_build(Reading *reading, const Entry *entry) {
+    Target *target = &reading->facts->target;
+    Version cuda = cuda_named_in(entry->build);
+    FOR_EACH (package, target->packages) {
+        if (!str_equal(package->name, entry->name) || package->has_cuda != UNKNOWN ||
+            !version_agrees(version_parse(package->release), version_parse(entry->release)))
+            continue;
+        package->from_conda = true;
+        package->cuda = cuda;
+        package->has_cuda = is_cpu_build(entry) ? NO : version_known(cuda) ? YES : UNKNOWN;
+    }
+    FOR_EACH (framework, target->frameworks) {
+        /* A release with a tag is a wheel, which hides conda's package. */
+        if (!str_equal(framework->name, entry->name) || !is_the_one_in_use(framework, entry) ||
+            str_contains(framework->release, "+"))
+            continue;
+        framework->from_conda = true;
+        target->python.installer = INSTALLER_CONDA;
+        if (is_cpu_build(entry))
+            state_flag(&framework->has_cuda, false, entry->source);
+        else
+            state_build_cuda(reading, framework->name, cuda, entry->source);
+    }
+}
+
+static void state_entry(Reading *reading, const Entry *entry) {
+    if (str_equal(entry->name, "cudnn")) {
+        state_cudnn(reading, entry->release, cuda_named_in(entry->build), entry->source);
+        return;
+    }
+    state_package(reading, entry->name, entry->release, entry->source);
+    if (entry->build)
+        state_conda_build(reading, entry);
+    if (str_starts(entry->name, "cupy-cuda")) {
+        state_framework(reading, "cupy")->package = entry->name;
+        state_build_cuda(reading, "cupy", cuda_named_in(entry->name + strlen("cupy")),
+                         entry->source);
+    } else if (str_starts(entry->name, "jax-cuda")) {
+        state_build_cuda(reading, "jax", cuda_named_in(entry->name), entry->source);
+    } else if (str_equal(entry->name, "jaxlib")) {
+        state_build_cuda(reading, "jax",
+                         cuda_named_in(entry->build ? entry->build : entry->release),
+                         entry->source);
+    }
+}
+
+static bool torch_was_built_for(Reading *reading, Version torch, Version cuda) {
+    Builds builds = builds_of(reading->knowledge, "torch");
+    FOR_EACH (build, builds)
+        if (build_is_release(build, torch) && version_agrees(build->cuda, cuda))
+            return true;
+    return false;
+}
+
+/* A wheel of torch pins the runtime that it was built with. Others may be left over beside it. */
+static void state_build_of_torch_wheel(Reading *reading, Entries entries, const Framework *torch) {
+    const Entry *fitting = NULL;
+    FOR_EACH (entry, entries) {
+        if (!str_starts(entry->name, "nvidia-cuda-runtime") ||
+            !torch_was_built_for(reading, torch->version.value, version_parse(entry->release)))
+            continue;
+        if (fitting && !str_equal(fitting->release, entry->release))
+            return;
+        fitting = entry;
+    }
+    if (fitting)
+        state_build_cuda(reading, "torch", version_parse(fitting->release), fitting->source);
+}
+
+/* What the packages around the framework in use say of its build, where it does not say so. */
+static void state_build_from_neighbours(Reading *reading, Entries entries, Framework *framework) {
+    const Entry *toolkit = find_entry(entries, "pytorch-cuda"), *cpu = NULL;
+    toolkit = toolkit ? toolkit : find_entry(entries, "cudatoolkit");
+    toolkit = toolkit ? toolkit : find_entry(entries, "cuda-version");
+    bool torch = str_equal(framework->name, "torch");
+    if (torch && framework->from_conda)
+        cpu = find_entry(entries, "cpuonly");
+    else if (str_equal(framework->name, "tensorflow") && !find_entry(entries, "tensorflow") &&
+             !find_entry(entries, "tensorflow-gpu"))
+        cpu = find_entry(entries, "tensorflow-cpu");
+    else if (str_equal(framework->name, "onnxruntime") && !find_entry(entries, "onnxruntime-gpu"))
+        cpu = find_entry(entries, "onnxruntime");
+    if (cpu)
+        state_flag(&framework->has_cuda, false, cpu->source);
+    else if (toolkit && framework->from_conda)
+        state_build_cuda(reading, framework->name, version_parse(toolkit->release),
+                         toolkit->source);
+    else if (torch && framework->release && !version_known(framework->cuda.value))
+        state_build_of_torch_wheel(reading, entries, framework);
+    if (toolkit && !version_known(framework->cuda.value))
+        state_version(&reading->facts->testimony.some_cuda, cuda_version_parse(toolkit->release),
+                      toolkit->source);
+}
+
+void read_python_packages(Reading *reading) {
+    Target *target = &reading->facts->target;
+    Entries entries = find_entries(reading);
+    if (!entries.count)
+        return;
+    state_frameworks_in_order(reading, entries);
+    FOR_EACH (entry, entries)
+        if (!belongs_to_other_torch(reading, entries, entry))
+            state_entry(reading, entry);
+    if (target->frameworks.count)
+        state_build_from_neighbours(reading, entries, &target->frameworks.items[0]);
+}
