@@ -142,7 +142,7 @@ static void seed_dropout(Probe *probe, void *handle) {
            TRY(cuCtxSynchronize, ));
 }
 
-/* cuDNN may decline what the probe asks, where a framework would ask for something else. Its other
+/* cuDNN may decline what the probe asks, where a component would ask for something else. Its other
  * NOT_SUPPORTED statuses are about the GPU, the driver or a missing part. */
 static void end_cudnn_step(Probe *probe) {
     const char *status = probe->message;

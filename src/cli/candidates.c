@@ -84,7 +84,7 @@ static void offer_gpus(Buffer *answer) {
 }
 
 static void offer_packages(Buffer *answer) {
-    offer_each(answer, framework_names(answer->arena));
+    offer_each(answer, component_names(answer->arena));
     offer_each(answer, companion_names(answer->arena));
 }
 

@@ -24,7 +24,8 @@ MachineChoice invocation_machine(const Invocation *invocation) {
     /* The engine takes several drivers that agree, and refuses those that do not. */
     StrList drivers = arguments->values[OPTION_DRIVER];
     return (MachineChoice){.gpus = arguments->values[OPTION_GPU],
-                           .driver = drivers.count ? str_join(invocation->arena, drivers, "\n") : NULL,
+                           .driver =
+                               drivers.count ? str_join(invocation->arena, drivers, "\n") : NULL,
                            .data = arguments_value(arguments, OPTION_DATA),
                            .root = arguments_value(arguments, OPTION_ROOT),
                            .host = arguments_value(arguments, OPTION_HOST)};

@@ -47,7 +47,8 @@ static const char *command_meant(const Invocation *invocation, const char *word)
     return word_meant(arena, word, names);
 }
 
-/* Of the format, the colour and the time-out the last counts, so that an alias can be overridden. */
+/* Of the format, the colour and the time-out the last counts, so that an alias can be overridden.
+ */
 static const char *dropped_value(Arena *arena, const Command *command, const Arguments *arguments) {
     unsigned repeatable = OPTION_BIT(GPU) | OPTION_BIT(DRIVER) | OPTION_BIT(NODES) |
                           OPTION_BIT(REQUIREMENT) | OPTION_BIT(FORMAT) | OPTION_BIT(COLOR) |

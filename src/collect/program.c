@@ -3,10 +3,10 @@
 #include "base/path.h"
 
 /* The runtime that is loaded says most; failing that, the first library that states a version. */
-void framework_take_cuda_version(Framework *framework) {
-    const Library *witness = framework_library(framework, "cudart");
+void component_take_cuda_version(Component *component) {
+    const Library *witness = component_library(component, "cudart");
     bool uses_cuda = false;
-    FOR_EACH (library, framework->libraries) {
+    FOR_EACH (library, component->libraries) {
         bool linked = library->kind.role != ROLE_NONE &&
                       (library->kind.role != ROLE_DRIVER || library->need == NEED_AT_START);
         uses_cuda |=
@@ -16,9 +16,9 @@ void framework_take_cuda_version(Framework *framework) {
             witness = library;
     }
     if (uses_cuda)
-        framework->has_cuda = flag_of(true, framework->path);
+        component->has_cuda = flag_of(true, component->path);
     if (witness && version_known(witness->cuda))
-        framework->cuda = (VersionFact){witness->cuda, witness->path};
+        component->cuda = (VersionFact){witness->cuda, witness->path};
 }
 
 bool set_aside_musl(Collector *collector, const char *path) {
@@ -35,9 +35,9 @@ bool set_aside_musl(Collector *collector, const char *path) {
 }
 
 static Stack start_file(Collector *collector, const Host *host, const char *path, Target *target,
-                        Framework *framework) {
-    *framework = (Framework){.name = path_name(path), .path = tree_absolute(collector->tree, path)};
-    Stack stack = stack_start(collector, host, target, framework, framework->path);
+                        Component *component) {
+    *component = (Component){.name = path_name(path), .path = tree_absolute(collector->tree, path)};
+    Stack stack = stack_start(collector, host, target, component, component->path);
     Loads loads = process_loads(stack.process);
     FOR_EACH (load, loads)
         if (!is_system_runtime(path_name((*load)->name)))
@@ -52,20 +52,20 @@ static bool is_static(Collector *collector, const char *path) {
 }
 
 void collect_program(Collector *collector, const Host *host, const char *path, Target *target) {
-    Framework framework;
-    Stack stack = start_file(collector, host, path, target, &framework);
+    Component component;
+    Stack stack = start_file(collector, host, path, target, &component);
     stack_finish(&stack);
-    framework_take_cuda_version(&framework);
-    if (framework.has_cuda.state == UNKNOWN)
+    component_take_cuda_version(&component);
+    if (component.has_cuda.state == UNKNOWN)
         gaps_add(
             collector->arena, collector->unchecked,
-            str_format(collector->arena, "whether %s uses CUDA", framework.name),
+            str_format(collector->arena, "whether %s uses CUDA", component.name),
             "it holds no GPU code and links to no CUDA library, but it may open one as it runs");
     else if (is_static(collector, path))
         gaps_add(collector->arena, collector->unchecked,
-                 str_format(collector->arena, "whether %s can load the driver", framework.name),
+                 str_format(collector->arena, "whether %s can load the driver", component.name),
                  "it is linked statically, and the driver is a shared library");
-    VEC_PUSH(collector->arena, target->frameworks, framework);
+    VEC_PUSH(collector->arena, target->components, component);
 }
 
 static bool open_first_in(Stack *stack, StrList folders, const char *pattern) {
@@ -76,21 +76,21 @@ static bool open_first_in(Stack *stack, StrList folders, const char *pattern) {
 }
 
 bool collect_libraries_in(Collector *collector, const Host *host, StrList folders,
-                          Framework framework, Target *target) {
+                          Component component, Target *target) {
     /* Each comes after those that it needs, so that they are taken from these folders. */
     static const char *const patterns[] = {
         "libcudart.so.*",   "libnvJitLink.so.*", "libcublasLt.so.*", "libcublas.so.*",
         "libcusparse.so.*", "libcusolver.so.*",  "libcufft.so.*",    "libcurand.so.*",
         "libnccl.so.*",     "libcudnn.so.*"};
-    Stack stack = stack_start(collector, host, target, &framework, NULL);
+    Stack stack = stack_start(collector, host, target, &component, NULL);
     bool found = false;
     for (size_t i = 0; i < ARRAY_COUNT(patterns); i++)
         found |= open_first_in(&stack, folders, patterns[i]);
     if (!found)
         return false;
     stack_finish(&stack);
-    framework_take_cuda_version(&framework);
-    VEC_PUSH(collector->arena, target->frameworks, framework);
+    component_take_cuda_version(&component);
+    VEC_PUSH(collector->arena, target->components, component);
     return true;
 }
 
@@ -98,17 +98,17 @@ bool collect_library_folder(Collector *collector, const Host *host, const char *
                             Target *target) {
     static const char *const names[] = {"lib64", "lib", "."};
     Arena *arena = collector->arena;
-    Framework framework = {.name = path_name(prefix), .path = prefix};
+    Component component = {.name = path_name(prefix), .path = prefix};
     for (size_t i = 0; i < ARRAY_COUNT(names); i++) {
         const char *folder = path_normalize(arena, path_join(arena, prefix, names[i]));
-        if (collect_libraries_in(collector, host, (StrList){&folder, 1}, framework, target))
+        if (collect_libraries_in(collector, host, (StrList){&folder, 1}, component, target))
             return true;
     }
     return false;
 }
 
 void collect_bare_driver(Collector *collector, const Host *host, Target *target) {
-    Framework any = {.name = "a CUDA program"};
+    Component any = {.name = "a CUDA program"};
     Stack stack = stack_start(collector, host, target, &any, NULL);
     stack_finish(&stack);
     FOR_EACH (library, any.libraries)
@@ -133,10 +133,10 @@ static void adopt_worker_version(Stack *stack, Library *file) {
 void collect_file(Collector *collector, const Host *host, const char *path, Library *file,
                   Libraries *loads) {
     Target target = {.path = path};
-    Framework framework;
-    Stack stack = start_file(collector, host, path, &target, &framework);
+    Component component;
+    Stack stack = start_file(collector, host, path, &target, &component);
     Loads all = process_loads(stack.process);
-    all.count = set_aside_musl(collector, framework.path) ? 1 : all.count;
+    all.count = set_aside_musl(collector, component.path) ? 1 : all.count;
     for (size_t i = 1; i < all.count; i++)
         VEC_PUSH(collector->arena, *loads, stack_library(&stack, all.items[i], NEED_AT_START));
     *file = stack_library(&stack, all.items[0], NEED_AT_START);

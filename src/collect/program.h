@@ -3,16 +3,16 @@
 
 #include "collect/stack/stack.h"
 
-/* Adds the file to the target as a framework of its own. */
+/* Adds the file to the target as a component of its own. */
 void collect_program(Collector *collector, const Host *host, const char *path, Target *target);
 /* The same for the CUDA libraries of a prefix or a toolkit. False where it has none. */
 bool collect_library_folder(Collector *collector, const Host *host, const char *prefix,
                             Target *target);
 /* The same where each library is taken from the first of several folders that has it. */
 bool collect_libraries_in(Collector *collector, const Host *host, StrList folders,
-                          Framework framework, Target *target);
-/* For what is no framework: whether it uses CUDA, and which, as its libraries say. */
-void framework_take_cuda_version(Framework *framework);
+                          Component component, Target *target);
+/* For what is no component: whether it uses CUDA, and which, as its libraries say. */
+void component_take_cuda_version(Component *component);
 /* For a target that holds nothing: the libcuda that any program would load. */
 void collect_bare_driver(Collector *collector, const Host *host, Target *target);
 

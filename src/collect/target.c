@@ -17,13 +17,13 @@ static bool collect_python(Collector *collector, const Host *host, const char *i
     target->path = target->python.interpreter;
     if (set_aside_musl(collector, interpreter))
         return false;
-    collect_frameworks(collector, host, target);
+    collect_components(collector, host, target);
     python_state_startup(collector, target, code, script);
     return true;
 }
 
 static void finish_python(Collector *collector, const Host *host, Target *target) {
-    if (target->frameworks.count)
+    if (target->components.count)
         return;
     gaps_add_aside(collector->arena, collector->unchecked, "frameworks",
                    str_format(collector->arena,
@@ -37,7 +37,7 @@ static void finish_python(Collector *collector, const Host *host, Target *target
 static void collect_active(Collector *collector, const Host *host, Target *target) {
     const char *interpreter = python_active(collector);
     bool examined = interpreter && collect_python(collector, host, interpreter, NULL, target);
-    const char *project = target->frameworks.count ? NULL : python_of_project(collector);
+    const char *project = target->components.count ? NULL : python_of_project(collector);
     if (project)
         examined = collect_python(collector, host, project, NULL, target);
     if (examined)
@@ -122,7 +122,7 @@ const char *collect_target(Collector *collector, const char *path, const Host *h
         error = collect_named(collector, host, path, target);
     else
         collect_active(collector, host, target);
-    if (!error && !target->frameworks.count && !target->recipe.kind)
+    if (!error && !target->components.count && !target->recipe.kind)
         collect_bare_driver(collector, host, target);
     if (!error && !target->recipe.kind)
         state_unmodelled_settings(collector, target);

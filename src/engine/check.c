@@ -21,7 +21,7 @@ static bool same_variable(Variables a, Variables b, const char *name) {
 
 void check_collect(void *source, Variables variables, Facts *facts) {
     Check *check = source;
-    *facts = (Facts){.testimony = check->testimony};
+    *facts = (Facts){.reported = check->reported};
     if (image_collect(check, variables, facts))
         return;
     machine_collect(&check->machine, variables, facts);

@@ -8,11 +8,11 @@ typedef struct OpenImage OpenImage;
 typedef struct {
     const CheckRequest *request;
     Machine machine;
-    Testimony testimony; /* of a report, to stand beside what is gathered */
-    const char *error;   /* why the target could not be examined */
-    size_t host_gaps;    /* how many of the gaps, from the first, concern the machine */
-    Probe probe;         /* what the driver said, once it has been asked */
-    OpenImage *image;    /* see image.h */
+    Reported reported; /* of a report, to stand beside what is gathered */
+    const char *error; /* why the target could not be examined */
+    size_t host_gaps;  /* how many of the gaps, from the first, concern the machine */
+    Probe probe;       /* what the driver said, once it has been asked */
+    OpenImage *image;  /* see image.h */
 } Check;
 
 /* Opens the machine of the request. Returns NULL, or what is wrong with its choice. */

@@ -51,7 +51,7 @@ static Finding *with_cause(Findings findings, Cause cause) {
 /* Ranked and flat. The lack of a GPU makes all else moot; where both sides lack one, they are being
  * compared away from the machine that they are for, so it is set aside. */
 static Findings judge(const Trial *trial, Arena *arena, int side, const Facts *facts) {
-    bool of_report = trial->sides[side]->from_text || facts->testimony.symptoms.count;
+    bool of_report = trial->sides[side]->from_text || facts->reported.symptoms.count;
     Findings found = weighed_findings(arena, trial->knowledge, facts, of_report), kept = {0},
              flat = {0};
     FOR_EACH (finding, found)
@@ -107,7 +107,7 @@ static const char *text_of(const Part *part) {
 }
 
 static void add_pair(Trial *trial, const Map indexes[2], const Part *part) {
-    /* A framework that one side lacks is one difference, not one for each of its libraries. */
+    /* A component that one side lacks is one difference, not one for each of its libraries. */
     if (part->owner && !(map_get(&indexes[A], part->owner) && map_get(&indexes[B], part->owner)))
         return;
     Pair pair = {{map_get(&indexes[A], part->what), map_get(&indexes[B], part->what)}};

@@ -1,10 +1,10 @@
 #include "engine/conclusive.h"
 
-static bool was_read(const Framework *framework) {
-    bool read = !framework->is_package || framework->has_cuda.state == NO;
-    FOR_EACH (library, framework->libraries)
+static bool was_read(const Component *component) {
+    bool read = !component->is_package || component->has_cuda.state == NO;
+    FOR_EACH (library, component->libraries)
         read |= library->own;
-    return read && framework->has_cuda.state != UNKNOWN;
+    return read && component->has_cuda.state != UNKNOWN;
 }
 
 bool leaves_doubt(const Facts *facts) {
@@ -12,9 +12,9 @@ bool leaves_doubt(const Facts *facts) {
 }
 
 bool is_conclusive(const Facts *facts, bool named_target) {
-    bool understood = !named_target || facts->target.frameworks.count;
-    FOR_EACH (framework, facts->target.frameworks)
-        understood &= was_read(framework);
+    bool understood = !named_target || facts->target.components.count;
+    FOR_EACH (component, facts->target.components)
+        understood &= was_read(component);
     understood &= !facts->target.python.cannot_start;
     if (facts->target.recipe.kind)
         understood = facts->target.recipe.understood;

@@ -8,8 +8,8 @@
 #include <string.h>
 
 static bool tells_something(const Facts *facts) {
-    return facts->testimony.symptoms.count || facts->host.gpus.count ||
-           version_known(facts->host.driver.version.value) || facts->target.frameworks.count ||
+    return facts->reported.symptoms.count || facts->host.gpus.count ||
+           version_known(facts->host.driver.version.value) || facts->target.components.count ||
            facts->target.packages.count || facts->toolchain.toolkits.count;
 }
 

@@ -33,15 +33,15 @@ static void take_snapshot(const Machine *machine, const Snapshot *snapshot, bool
     Facts told = diagnosis->facts, *facts = &diagnosis->facts;
     snapshot_facts(snapshot, *machine, facts);
     if (failed)
-        facts->testimony = told.testimony;
-    if (failed && !facts->target.frameworks.count && told.target.frameworks.count)
+        facts->reported = told.reported;
+    if (failed && !facts->target.components.count && told.target.components.count)
         facts->target = told.target;
     diagnosis->from_text = false;
     diagnosis->from_snapshot = true;
     state_what_is_unknown(machine->collector.arena, facts);
 }
 
-/* That a framework saw a GPU does not outweigh a failure for which no cause was found. */
+/* That a component saw a GPU does not outweigh a failure for which no cause was found. */
 static void doubt_if_failure_shows(Arena *arena, Lines lines, Diagnosis *diagnosis) {
     static const char *const signs[] = {
         "(?<!\\bno )(?:error|exception)(?![a-z_-])",
@@ -79,14 +79,14 @@ const char *explain_intake(Arena *arena, const ExplainRequest *request, const In
 
     text_read(arena, knowledge, intake->lines, facts);
     if (request->seen.id)
-        VEC_PUSH(arena, facts->testimony.symptoms, request->seen);
+        VEC_PUSH(arena, facts->reported.symptoms, request->seen);
     const Snapshot *snapshot = request->here ? NULL : intake->snapshot;
     bool of_report = request->here || !(snapshot || intake->snapshot_problem) ||
                      tells_of_failure(arena, knowledge, facts);
     if (intake->snapshot_problem && !of_report)
         return str_format(arena, "%s %s", request->name, intake->snapshot_problem);
     if (request->here) {
-        check.testimony = facts->testimony;
+        check.reported = facts->reported;
         check_collect(&check, check.machine.collector.variables, facts);
         if (!check.error)
             check_probe(&check, facts);
@@ -102,9 +102,9 @@ const char *explain_intake(Arena *arena, const ExplainRequest *request, const In
         } else {
             apply_description(arena, &check.machine, &facts->host);
         }
-        if (!facts->target.frameworks.count && facts->testimony.symptoms.count)
-            VEC_PUSH(arena, facts->target.frameworks,
-                     (Framework){.name = "the program", .anonymous = true});
+        if (!facts->target.components.count && facts->reported.symptoms.count)
+            VEC_PUSH(arena, facts->target.components,
+                     (Component){.name = "the program", .anonymous = true});
     }
     if (check.error)
         return check.error;
@@ -116,7 +116,7 @@ const char *explain_intake(Arena *arena, const ExplainRequest *request, const In
     if (intake->abridged)
         gaps_add_aside(arena, &facts->unchecked, "part of the text",
                        "it is long, so only its ends and the lines about CUDA or errors were read");
-    bool works = facts->testimony.cuda_available.state == YES &&
+    bool works = facts->reported.cuda_available.state == YES &&
                  (!request->here || is_conclusive(facts, request->check.target != NULL));
     if (snapshot)
         works = is_conclusive(facts, snapshot->target_named);

@@ -113,7 +113,7 @@ static void summarise_stack(Arena *arena, Group *group) {
     Arena *scratch = arena_create();
     Parts parts = parts_of(scratch, &group->diagnosis.facts);
     FOR_EACH (part, parts) {
-        bool headline = part->kind == PART_FRAMEWORK;
+        bool headline = part->kind == PART_COMPONENT;
         for (size_t i = 0; i < ARRAY_COUNT(headlines); i++)
             headline |= str_equal(part->what, headlines[i]);
         if (headline && part->text)

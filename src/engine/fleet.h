@@ -23,7 +23,7 @@ typedef struct {
     const char *problem; /* of an unreadable one */
     const char *example; /* the node that the diagnosis is of */
     Diagnosis diagnosis;
-    VEC(Trait) stack; /* its headlines: GPUs, driver, frameworks */
+    VEC(Trait) stack; /* its headlines: GPUs, driver, components */
     bool usual;       /* the largest group without an error, or failing that the largest */
     Changes changes;  /* from the usual group, which is A */
 } Group;

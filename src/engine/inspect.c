@@ -34,11 +34,11 @@ static const char *inspect_one(const Machine *machine, const char *given, Diagno
 static Findings find_damage(Arena *arena, Knowledge *knowledge, const Diagnosis *diagnosis) {
     Facts facts = {0};
     FOR_EACH (file, diagnosis->files) {
-        Framework framework = {.name = file->library.name, .path = file->library.path};
+        Component component = {.name = file->library.name, .path = file->library.path};
         Library library = file->library;
         library.kind = (LibraryKind){0};
-        VEC_PUSH(arena, framework.libraries, library);
-        VEC_PUSH(arena, facts.target.frameworks, framework);
+        VEC_PUSH(arena, component.libraries, library);
+        VEC_PUSH(arena, facts.target.components, component);
     }
     Judge judge = {arena, knowledge, &facts};
     judge_libraries(&judge);

@@ -1,4 +1,4 @@
-/* Asking the driver itself: a run of the probe for each framework, then the retries. */
+/* Asking the driver itself: a run of the probe for each component, then the retries. */
 #include "base/path.h"
 #include "binary/summary.h"
 #include "engine/check.h"
@@ -17,29 +17,29 @@ typedef struct {
     Prober prober;
 } Live;
 
-static Errands errands_for(const Live *live, const Facts *facts) {
+static ProbeTasks tasks_for(const Live *live, const Facts *facts) {
     if (live->trusted)
-        return errands_of(live->arena, &facts->target);
+        return probe_tasks_of(live->arena, &facts->target);
     Target *system = ARENA_NEW(live->arena, Target);
     *system = system_driver_of(live->check->machine.collector, facts);
-    return errands_of(live->arena, system);
+    return probe_tasks_of(live->arena, system);
 }
 
-static const char *attempt(Live *live, const Errand *errand, bool whole, Variables variables,
+static const char *attempt(Live *live, const ProbeTask *task, bool whole, Variables variables,
                            Probe *result) {
     if (!live->trusted)
         variables =
             variables_outside(&live->check->machine.collector, &live->facts->target, variables);
-    return prober_attempt(&live->prober, errand, whole, variables, result);
+    return prober_attempt(&live->prober, task, whole, variables, result);
 }
 
 /* Returns whether the step of `fault` passes, and none fails, with that change. */
-static bool retry(Live *live, const Errand *errand, const ProbeStep *fault, const char *variable,
+static bool retry(Live *live, const ProbeTask *task, const ProbeStep *fault, const char *variable,
                   const char *value) {
     Variables changed = variables_with(live->arena, live->facts->host.variables, variable, value);
     Probe result;
     if (!prober_has_time(&live->prober) ||
-        attempt(live, errand, fault->kind >= STEP_FATBIN, changed, &result))
+        attempt(live, task, fault->kind >= STEP_FATBIN, changed, &result))
         return false;
     bool worked = probe_passed(&result, fault->kind, -1) &&
                   probe_passed(&result, STEP_DEVICES, -1) && !probe_fault(&result);
@@ -48,9 +48,9 @@ static bool retry(Live *live, const Errand *errand, const ProbeStep *fault, cons
 }
 
 /* The entry that chose the library which failed, or else one that it builds on. */
-static const char *suspect_entry(const Errand *errand, StepKind failed) {
+static const char *suspect_entry(const ProbeTask *task, StepKind failed) {
     for (int kind = (int)failed; kind >= 0; kind--) {
-        const Library *library = errand_library(errand, (StepKind)kind);
+        const Library *library = probe_task_library(task, (StepKind)kind);
         if (library && str_equal(library->variable, library_path))
             return library->entry;
     }
@@ -58,25 +58,25 @@ static const char *suspect_entry(const Errand *errand, StepKind failed) {
 }
 
 /* Without the entry other files are loaded, so the loader is asked again. */
-static bool retry_without_entries(Live *live, Errand errand, const ProbeStep *fault) {
+static bool retry_without_entries(Live *live, ProbeTask task, const ProbeStep *fault) {
     enum { MOST_ENTRIES = 3 };
     Variables variables = live->facts->host.variables;
     const char *entry;
-    for (int i = 0; i < MOST_ENTRIES && (entry = suspect_entry(&errand, fault->kind)); i++) {
+    for (int i = 0; i < MOST_ENTRIES && (entry = suspect_entry(&task, fault->kind)); i++) {
         Facts *changed = ARENA_NEW(live->arena, Facts);
         const char *path = variable_without(live->arena, variables, library_path, entry);
         variables = variables_with(live->arena, variables, library_path, path);
         Check again = *live->check;
         check_collect(&again, variables, changed);
-        Errands errands = errands_for(live, changed);
-        const Errand *same = NULL;
-        FOR_EACH (other, errands)
-            if (!other->framework || str_equal(other->framework->name, fault->framework))
+        ProbeTasks tasks = tasks_for(live, changed);
+        const ProbeTask *same = NULL;
+        FOR_EACH (other, tasks)
+            if (!other->component || str_equal(other->component->name, fault->component))
                 same = other;
-        if (!same || !errand_library(same, fault->kind))
+        if (!same || !probe_task_library(same, fault->kind))
             return false;
-        errand = *same;
-        if (retry(live, &errand, fault, library_path, path))
+        task = *same;
+        if (retry(live, &task, fault, library_path, path))
             return true;
     }
     return false;
@@ -106,7 +106,7 @@ static void add_subset(Arena *arena, StrList *subsets, StrList entries, size_t f
 }
 
 /* The most GPUs first: the other order, all but one, each half, each alone. */
-static void retry_with_other_gpus(Live *live, const Errand *errand, const ProbeStep *fault) {
+static void retry_with_other_gpus(Live *live, const ProbeTask *task, const ProbeStep *fault) {
     static const char order[] = "CUDA_DEVICE_ORDER";
     Variables variables = live->facts->host.variables;
     StrList entries = gpu_entries(live), subsets = {0};
@@ -116,7 +116,7 @@ static void retry_with_other_gpus(Live *live, const Errand *errand, const ProbeS
     /* In another order, the numbers of a selection would mean other GPUs. */
     bool by_bus = str_equal(variables_get(variables, order), "PCI_BUS_ID");
     if (!variables_get(variables, visible_devices) &&
-        retry(live, errand, fault, order, by_bus ? "FASTEST_FIRST" : "PCI_BUS_ID"))
+        retry(live, task, fault, order, by_bus ? "FASTEST_FIRST" : "PCI_BUS_ID"))
         return;
     for (size_t i = count; i-- > 0;)
         add_subset(live->arena, &subsets, entries, 0, count, i);
@@ -125,7 +125,7 @@ static void retry_with_other_gpus(Live *live, const Errand *errand, const ProbeS
     for (size_t i = 0; i < count; i++)
         add_subset(live->arena, &subsets, entries, i, i + 1, count);
     FOR_EACH (subset, subsets)
-        if (retry(live, errand, fault, visible_devices, *subset))
+        if (retry(live, task, fault, visible_devices, *subset))
             return;
 }
 
@@ -136,17 +136,17 @@ static bool blames_library(const ProbeStep *fault) {
            fault->status == COMPAT_UNSUPPORTED;
 }
 
-static void look_for_cure(Live *live, const Errand *errand, const Probe *result) {
+static void look_for_cure(Live *live, const ProbeTask *task, const Probe *result) {
     const ProbeStep *fault = probe_fault(result);
     /* A GPU that is busy or full is so with any library, and may have been freed meanwhile. */
     if (!fault || fault->kind == STEP_NVML || fault->kind == STEP_CONTEXT ||
-        retry_without_entries(live, *errand, fault))
+        retry_without_entries(live, *task, fault))
         return;
     if (fault->kind == STEP_INIT && !blames_library(fault))
-        retry_with_other_gpus(live, errand, fault);
+        retry_with_other_gpus(live, task, fault);
 }
 
-/* The driver's own steps count once, unless this framework loads another libcuda. */
+/* The driver's own steps count once, unless this component loads another libcuda. */
 static void merge(Arena *arena, Probe *all, const Probe *result) {
     if (!all->steps.count) {
         *all = *result;
@@ -162,17 +162,17 @@ static void merge(Arena *arena, Probe *all, const Probe *result) {
             VEC_PUSH(arena, all->steps, *step);
 }
 
-static void run_errand(Live *live, const Errand *errand) {
+static void run_task(Live *live, const ProbeTask *task) {
     Facts *facts = live->facts;
     Probe result;
     const char *problem = prober_has_time(&live->prober)
-                              ? attempt(live, errand, true, facts->host.variables, &result)
+                              ? attempt(live, task, true, facts->host.variables, &result)
                               : "time ran out; --timeout allows more";
     if (problem) {
         gaps_add_aside(
             live->arena, &facts->unchecked,
-            facts->probe.steps.count && errand->framework
-                ? str_format(live->arena, "whether %s's libraries run", errand->framework->name)
+            facts->probe.steps.count && task->component
+                ? str_format(live->arena, "whether %s's libraries run", task->component->name)
                 : "whether the driver answers",
             problem);
         return;
@@ -180,7 +180,7 @@ static void run_errand(Live *live, const Errand *errand) {
     bool first_fault = !probe_fault(&facts->probe);
     merge(live->arena, &facts->probe, &result);
     if (first_fault && probe_fault(&facts->probe))
-        look_for_cure(live, errand, &result);
+        look_for_cure(live, task, &result);
 }
 
 /* Reading a library's GPU code stopped once the GPUs that were known then had been served. */
@@ -219,27 +219,27 @@ static void learn(Live *live) {
     probe_state_gaps(live->arena, facts);
     if (!new_gpu)
         return;
-    FOR_EACH (framework, facts->target.frameworks) {
-        FOR_EACH (library, framework->libraries)
+    FOR_EACH (component, facts->target.components) {
+        FOR_EACH (library, component->libraries)
             read_on(live, library);
-        FOR_EACH (extension, framework->extensions)
+        FOR_EACH (extension, component->extensions)
             read_on(live, &extension->module);
     }
 }
 
-static void state_unloaded(const Live *live, Errands wanted, Errands allowed) {
+static void state_unloaded(const Live *live, ProbeTasks wanted, ProbeTasks allowed) {
     Tree *tree = live->check->machine.collector.tree;
     const char *systems =
         allowed.count ? tree_real_path(tree, allowed.items[0].driver->path) : NULL;
-    FOR_EACH (errand, wanted) {
-        bool own_driver = !str_equal(errand->driver->real_path, systems);
-        if (!own_driver && !errand->runtime && !errand->cublas && !errand->cudnn && !errand->code)
+    FOR_EACH (task, wanted) {
+        bool own_driver = !str_equal(task->driver->real_path, systems);
+        if (!own_driver && !task->runtime && !task->cublas && !task->cudnn && !task->code)
             continue;
         gaps_add_aside(
             live->arena, &live->facts->unchecked,
             own_driver
-                ? str_format(live->arena, "whether %s works", errand->driver->path)
-                : str_format(live->arena, "whether %s's libraries run", errand->framework->name),
+                ? str_format(live->arena, "whether %s works", task->driver->path)
+                : str_format(live->arena, "whether %s's libraries run", task->component->name),
             "loading a library runs its code, and this is not the active environment; add "
             "--probe if you trust it");
     }
@@ -252,7 +252,7 @@ void check_probe(Check *check, Facts *facts) {
     if (choice->reach == PROBE_NOTHING || facts->host.described || check->request->machine.root ||
         check->machine.recorded || facts->target.image.kind) /* nothing in an image is ever run */
         return;
-    Errands wanted = errands_of(collector->arena, &facts->target);
+    ProbeTasks wanted = probe_tasks_of(collector->arena, &facts->target);
     if (!wanted.count && choice->reach != PROBE_DRIVER)
         return;
     Live live = {
@@ -261,14 +261,14 @@ void check_probe(Check *check, Facts *facts) {
                                               is_active_environment(*collector, &facts->target)),
         prober_start(collector->arena, collector->tree,
                      choice->timeout_ms ? choice->timeout_ms : USUAL_TIMEOUT_MS, choice->progress)};
-    Errands errands = errands_for(&live, facts);
+    ProbeTasks tasks = tasks_for(&live, facts);
     if (!live.trusted && choice->reach != PROBE_DRIVER)
-        state_unloaded(&live, wanted, errands);
-    FOR_EACH (errand, errands) {
+        state_unloaded(&live, wanted, tasks);
+    FOR_EACH (task, tasks) {
         bool same_driver = facts->probe.steps.count &&
-                           str_equal(errand->driver->path, facts->probe.steps.items[0].library);
+                           str_equal(task->driver->path, facts->probe.steps.items[0].library);
         if (!same_driver || probe_passed(&facts->probe, STEP_CONTEXT, -1))
-            run_errand(&live, errand);
+            run_task(&live, task);
     }
     prober_finish(&live.prober);
     learn(&live);

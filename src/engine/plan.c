@@ -176,7 +176,7 @@ static const char *read_requirements(const PlanRequest *request, Requirements *r
     bool lists_all = request->matrix && !request->requirements.count && !request->files.count;
     if (!problem && !requirements->wishes.count && !lists_all)
         return str_format(requirements->arena, "nothing to plan: name a package, of %s",
-                          str_enumerate(requirements->arena, framework_names(requirements->arena)));
+                          str_enumerate(requirements->arena, component_names(requirements->arena)));
     return problem;
 }
 

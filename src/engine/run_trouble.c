@@ -10,7 +10,7 @@ static Symptoms symptoms_in(Arena *arena, Knowledge *knowledge, Lines lines) {
         Document document = document_create(arena, lines);
         read_symptoms(&(Reading){arena, knowledge, &document, &facts});
     }
-    return facts.testimony.symptoms;
+    return facts.reported.symptoms;
 }
 
 static bool contains_any(Arena *arena, const char *text, const char *pieces) {

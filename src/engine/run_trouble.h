@@ -9,5 +9,5 @@ typedef struct {
     bool may_be_meant; /* it went on without a GPU, which is no fault where there is none to use */
 } Suspected;
 
-/* `used_cuda`: one of the command's processes was seen with a framework or a CUDA library. */
+/* `used_cuda`: one of the command's processes was seen with a component or a CUDA library. */
 Suspected trouble_in_output(Arena *arena, Lines lines, EndingKind ending, bool used_cuda);

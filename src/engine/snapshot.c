@@ -31,9 +31,9 @@ void snapshot_facts(const Snapshot *snapshot, Machine machine, Facts *facts) {
         return;
     }
     facts->target.bare = without_own_driver(arena, facts->target.bare);
-    VEC_DETACH(arena, facts->target.frameworks);
-    FOR_EACH (framework, facts->target.frameworks)
-        framework->libraries = without_own_driver(arena, framework->libraries);
+    VEC_DETACH(arena, facts->target.components);
+    FOR_EACH (component, facts->target.components)
+        component->libraries = without_own_driver(arena, component->libraries);
 }
 
 void snapshot_mend_commands(Arena *arena, const Snapshot *snapshot, Findings findings) {

@@ -37,8 +37,8 @@ static bool belongs_to_target(const Collector *collector, const Target *target,
     const char *bundle = str_equal(path_name(home), "bin") ? path_parent(arena, home) : home;
     if (str_equal(folder, home) || str_starts(folder, path_join(arena, bundle, "lib")))
         return true;
-    FOR_EACH (framework, target->frameworks)
-        FOR_EACH (library, framework->libraries)
+    FOR_EACH (component, target->components)
+        FOR_EACH (library, component->libraries)
             if (library->kind.role != ROLE_DRIVER && library->real_path &&
                 path_within(folder, bundle) &&
                 str_equal(path_parent(arena, library->real_path), folder))

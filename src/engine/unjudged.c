@@ -4,11 +4,11 @@
 #include "knowledge/cuda.h"
 #include "rules/packages/stack.h"
 
-/* Whether the step passed with the framework's own files. */
-static bool was_proven(const Probe *probe, const Framework *framework, StepKind kind) {
+/* Whether the step passed with the component's own files. */
+static bool was_proven(const Probe *probe, const Component *component, StepKind kind) {
     FOR_EACH (step, probe->steps)
         if (step->kind == kind && step->outcome == OUTCOME_OK &&
-            str_equal(step->framework, framework->name))
+            str_equal(step->component, component->name))
             return true;
     return false;
 }
@@ -19,9 +19,9 @@ static Version newest(Knowledge *knowledge, const char *column) {
 }
 
 /* Why it is open whether the driver serves the build; NULL where it is not. */
-static const char *doubt_about_driver(Judge *judge, const Framework *framework) {
-    EffectiveDriver driver = effective_driver(judge, framework);
-    Version cuda = framework->cuda.value;
+static const char *doubt_about_driver(Judge *judge, const Component *component) {
+    EffectiveDriver driver = effective_driver(judge, component);
+    Version cuda = component->cuda.value;
     if (judge->facts->host.platform.jetson)
         return "on a Jetson it comes with JetPack, which the build must match";
     /* A description that lacks a driver has said so. */
@@ -31,8 +31,8 @@ static const char *doubt_about_driver(Judge *judge, const Framework *framework) 
                    : "the driver's version is not known; --driver names it";
     if (!version_known(cuda)) {
         /* A program that holds no code and links to the driver alone is built for no CUDA. */
-        bool matters = framework->is_package ||
-                       (framework_has_code(framework) &&
+        bool matters = component->is_package ||
+                       (component_has_code(component) &&
                         driver_is_below(judge, &driver, newest(judge->knowledge, "cuda")));
         return matters ? "its files do not say which CUDA it is built for" : NULL;
     }
@@ -43,10 +43,10 @@ static const char *doubt_about_driver(Judge *judge, const Framework *framework) 
 }
 
 /* Why it is open whether the build has code for the GPU; NULL where it is not. */
-static const char *doubt_about_code(Judge *judge, const Framework *framework, const Gpu *gpu) {
+static const char *doubt_about_code(Judge *judge, const Component *component, const Gpu *gpu) {
     Architecture architecture = architecture_of(judge->knowledge, gpu->capability);
     bool should_have_code = false;
-    FOR_EACH (library, framework->libraries) {
+    FOR_EACH (library, component->libraries) {
         Fit fit = code_fit(&library->code, library->coverage, gpu->capability);
         should_have_code |= library->own && library->coverage == COVER_MOST;
         if (fit == FIT_PTX &&
@@ -54,7 +54,7 @@ static const char *doubt_about_code(Judge *judge, const Framework *framework, co
             return str_format(judge->arena, "%s has only PTX, newer than whycuda's tables",
                               library->name);
         /* NVIDIA's libraries keep code out of sight, and serve every GPU that their CUDA knows. */
-        bool vouched = !library->own && !version_below(framework->cuda.value,
+        bool vouched = !library->own && !version_below(component->cuda.value,
                                                        version_prefix(architecture.first_cuda, 1));
         if (fit == FIT_UNKNOWN && library->code.groups.count && !vouched &&
             (library->own || library->kind.role == ROLE_CORE))
@@ -62,25 +62,25 @@ static const char *doubt_about_code(Judge *judge, const Framework *framework, co
                               library->name);
     }
     /* JAX compiles its kernels as it runs. */
-    return should_have_code && !str_equal(framework->name, "jax") && !framework_has_code(framework)
+    return should_have_code && !str_equal(component->name, "jax") && !component_has_code(component)
                ? "no GPU code was found in its libraries"
                : NULL;
 }
 
-static void state_for_framework(Judge *judge, const Framework *framework, GpuList gpus,
+static void state_for_component(Judge *judge, const Component *component, GpuList gpus,
                                 Gaps *gaps) {
     Arena *arena = judge->arena;
     const Probe *probe = &judge->facts->probe;
-    const char *doubt = doubt_about_driver(judge, framework);
-    if (doubt && !was_proven(probe, framework, STEP_RUNTIME))
-        gaps_add(arena, gaps, str_format(arena, "whether the driver serves %s", framework->name),
+    const char *doubt = doubt_about_driver(judge, component);
+    if (doubt && !was_proven(probe, component, STEP_RUNTIME))
+        gaps_add(arena, gaps, str_format(arena, "whether the driver serves %s", component->name),
                  doubt);
     FOR_EACH (gpu, gpus) {
-        doubt = (*gpu)->capability ? doubt_about_code(judge, framework, *gpu) : NULL;
+        doubt = (*gpu)->capability ? doubt_about_code(judge, component, *gpu) : NULL;
         if (doubt)
             gaps_add(
                 arena, gaps,
-                str_format(arena, "whether %s has code for %s", framework->name, gpu_name(*gpu)),
+                str_format(arena, "whether %s has code for %s", component->name, gpu_name(*gpu)),
                 doubt);
     }
 }
@@ -98,7 +98,7 @@ static void state_for_gpus(Judge *judge, GpuList gpus, Gaps *gaps) {
                      str_format(judge->arena, "whether the driver supports %s", gpu_name(*gpu)),
                      "its architecture is not in whycuda's tables");
     }
-    if (!all_known && facts->target.frameworks.count)
+    if (!all_known && facts->target.components.count)
         gaps_add(judge->arena, gaps, "the GPU code",
                  "the compute capability of a GPU is not known; --gpu names it");
 }
@@ -110,7 +110,7 @@ void state_what_is_unjudged(Arena *arena, Knowledge *knowledge, Facts *facts) {
         return;
     state_for_gpus(&judge, gpus, &facts->unchecked);
     /* A recipe names builds and holds no files, and says itself what it leaves open. */
-    FOR_EACH (framework, facts->target.frameworks)
-        if (framework->has_cuda.state == YES && !facts->target.recipe.kind)
-            state_for_framework(&judge, framework, gpus, &facts->unchecked);
+    FOR_EACH (component, facts->target.components)
+        if (component->has_cuda.state == YES && !facts->target.recipe.kind)
+            state_for_component(&judge, component, gpus, &facts->unchecked);
 }

@@ -11,7 +11,7 @@ typedef struct {
     Host host;
     Target target;
     Toolchain toolchain;
-    Testimony testimony;
+    Reported reported;
     Probe probe;
     Gaps unchecked;
 } Facts;

@@ -23,13 +23,13 @@ static json_t *library_to_json(const Library *library) {
     return object;
 }
 
-static json_t *framework_to_json(const Framework *framework) {
+static json_t *component_to_json(const Component *component) {
     json_t *object = json_object(), *libraries = json_array();
-    json_set_text(object, "name", framework->name);
-    json_set_text(object, "version", framework->release);
-    set_version(object, "cuda", framework->cuda.value);
-    json_set_text(object, "path", framework->path);
-    FOR_EACH (library, framework->libraries)
+    json_set_text(object, "name", component->name);
+    json_set_text(object, "version", component->release);
+    set_version(object, "cuda", component->cuda.value);
+    json_set_text(object, "path", component->path);
+    FOR_EACH (library, component->libraries)
         json_array_append_new(libraries, library_to_json(library));
     json_object_set_new(object, "libraries", libraries);
     return object;
@@ -58,14 +58,14 @@ static json_t *image_to_json(const Image *image) {
 }
 
 json_t *facts_to_json(Arena *arena, const Facts *facts) {
-    json_t *object = json_object(), *frameworks = json_array(), *packages = json_array();
+    json_t *object = json_object(), *components = json_array(), *packages = json_array();
     host_to_json(arena, &facts->host, object);
     json_object_set_new(object, "image", image_to_json(&facts->target.image));
     json_object_set_new(object, "python", python_to_json(&facts->target.python));
-    FOR_EACH (framework, facts->target.frameworks)
-        if (!framework->anonymous)
-            json_array_append_new(frameworks, framework_to_json(framework));
-    json_object_set_new(object, "frameworks", frameworks);
+    FOR_EACH (component, facts->target.components)
+        if (!component->anonymous)
+            json_array_append_new(components, component_to_json(component));
+    json_object_set_new(object, "frameworks", components);
     FOR_EACH (package, facts->target.packages) {
         json_t *entry = json_object();
         json_set_text(entry, "name", package->name);

@@ -1,4 +1,4 @@
-/* The parts that are items of lists: variables, frameworks, libraries and packages. */
+/* The parts that are items of lists: variables, components, libraries and packages. */
 #include "facts/parts.h"
 
 #include "base/map.h"
@@ -13,15 +13,15 @@ static const char program_key[] = "program";
 
 typedef const char *KeyOf(Arena *arena, const void *item);
 
-static const char *framework_key(const Target *target, const Framework *framework) {
-    bool program = framework == target->frameworks.items && !framework->is_package;
-    return program && framework->path ? program_key : framework->name;
+static const char *component_key(const Target *target, const Component *component) {
+    bool program = component == target->components.items && !component->is_package;
+    return program && component->path ? program_key : component->name;
 }
 
-static Framework *framework_by_key(const Target *target, const char *key) {
-    FOR_EACH (framework, target->frameworks)
-        if (str_equal(framework_key(target, framework), key))
-            return framework;
+static Component *component_by_key(const Target *target, const char *key) {
+    FOR_EACH (component, target->components)
+        if (str_equal(component_key(target, component), key))
+            return component;
     return NULL;
 }
 
@@ -84,12 +84,12 @@ static const char *library_text(Arena *arena, const Library *library) {
     return text_or(&text, "present");
 }
 
-static const char *framework_text(Arena *arena, const Framework *framework) {
+static const char *component_text(Arena *arena, const Component *component) {
     Buffer text = {arena};
-    add_piece(&text, "", framework->release ? framework->release : framework->version.value.text);
-    add_piece(&text, "built for CUDA ", framework->cuda.value.text);
-    add_piece(&text, "built for ", framework->accelerator);
-    add_piece(&text, "", framework->has_cuda.state == NO ? "without CUDA" : NULL);
+    add_piece(&text, "", component->release ? component->release : component->version.value.text);
+    add_piece(&text, "built for CUDA ", component->cuda.value.text);
+    add_piece(&text, "built for ", component->accelerator);
+    add_piece(&text, "", component->has_cuda.state == NO ? "without CUDA" : NULL);
     return text_or(&text, "present");
 }
 
@@ -148,13 +148,13 @@ static void add_libraries(Cutter *cutter, const char *owner, Libraries libraries
     }
 }
 
-static void add_framework(Cutter *cutter, const char *key, const Framework *framework) {
+static void add_component(Cutter *cutter, const char *key, const Component *component) {
     Arena *arena = cutter->arena;
-    add_item(cutter, (Part){PART_FRAMEWORK, framework->anonymous ? WEIGHT_MINOR : WEIGHT_STACK,
-                            .text = framework_text(arena, framework), .place = framework->path,
+    add_item(cutter, (Part){PART_COMPONENT, component->anonymous ? WEIGHT_MINOR : WEIGHT_STACK,
+                            .text = component_text(arena, component), .place = component->path,
                             .key = key});
-    add_libraries(cutter, key, framework->libraries);
-    FOR_EACH (extension, framework->extensions)
+    add_libraries(cutter, key, component->libraries);
+    FOR_EACH (extension, component->extensions)
         add_item(cutter, (Part){PART_EXTENSION, .text = extension_text(arena, extension),
                                 .place = extension->module.path, .owner = key,
                                 .key = extension_key(arena, extension)});
@@ -183,11 +183,11 @@ static void add_symptoms(Cutter *cutter, Symptoms symptoms) {
 Parts parts_of(Arena *arena, const Facts *facts) {
     const Target *target = &facts->target;
     Cutter cutter = {arena};
-    add_symptoms(&cutter, facts->testimony.symptoms);
+    add_symptoms(&cutter, facts->reported.symptoms);
     parts_add_fields(arena, facts, &cutter.parts);
     add_variables(&cutter, facts->host.variables);
-    FOR_EACH (framework, target->frameworks)
-        add_framework(&cutter, framework_key(target, framework), framework);
+    FOR_EACH (component, target->components)
+        add_component(&cutter, component_key(target, component), component);
     add_libraries(&cutter, NULL, target->bare);
     FOR_EACH (package, target->packages)
         add_item(&cutter, (Part){PART_PACKAGE, .text = package_text(arena, package),
@@ -230,27 +230,27 @@ static void swap_items(Selector selector, const void *donor_list, void *list) {
     memcpy(list, &result, sizeof result);
 }
 
-static void swap_framework(Arena *arena, const char *key, const Target *donor, Target *target) {
-    const Framework *given = framework_by_key(donor, key);
-    Framework *own = framework_by_key(target, key);
+static void swap_component(Arena *arena, const char *key, const Target *donor, Target *target) {
+    const Component *given = component_by_key(donor, key);
+    Component *own = component_by_key(target, key);
     if (own && given) {
-        Framework kept = *own;
+        Component kept = *own;
         *own = *given;
         own->libraries = kept.libraries;
         own->extensions = kept.extensions;
     } else if (given) {
-        size_t position = given == donor->frameworks.items ? 0 : target->frameworks.count;
-        VEC_INSERT(arena, target->frameworks, position, *given);
+        size_t position = given == donor->components.items ? 0 : target->components.count;
+        VEC_INSERT(arena, target->components, position, *given);
     } else if (own) {
-        size_t after = --target->frameworks.count - (size_t)(own - target->frameworks.items);
+        size_t after = --target->components.count - (size_t)(own - target->components.items);
         memmove(own, own + 1, after * sizeof *own);
     }
 }
 
 static void swap_owned(Arena *arena, const Part *part, const Target *donor, Target *target) {
     Selector libraries = {arena, part->key, library_key, sizeof(Library)};
-    const Framework *given = framework_by_key(donor, part->owner);
-    Framework *own = framework_by_key(target, part->owner);
+    const Component *given = component_by_key(donor, part->owner);
+    Component *own = component_by_key(target, part->owner);
     if (!part->owner)
         swap_items(libraries, &donor->bare, &target->bare);
     else if (given && own && part->kind == PART_LIBRARY)
@@ -261,7 +261,7 @@ static void swap_owned(Arena *arena, const Part *part, const Target *donor, Targ
 }
 
 void part_transplant(Arena *arena, const Part *part, const Facts *donor, Facts *facts) {
-    VEC_DETACH(arena, facts->target.frameworks);
+    VEC_DETACH(arena, facts->target.components);
     switch (part->kind) {
     case PART_FIELDS:
         FOR_EACH (span, part->spans)
@@ -271,8 +271,8 @@ void part_transplant(Arena *arena, const Part *part, const Facts *donor, Facts *
         facts->host.variables = variables_with(arena, facts->host.variables, part->key,
                                                variables_get(donor->host.variables, part->key));
         break;
-    case PART_FRAMEWORK:
-        swap_framework(arena, part->key, &donor->target, &facts->target);
+    case PART_COMPONENT:
+        swap_component(arena, part->key, &donor->target, &facts->target);
         break;
     case PART_LIBRARY:
     case PART_EXTENSION:
@@ -283,7 +283,7 @@ void part_transplant(Arena *arena, const Part *part, const Facts *donor, Facts *
                    &donor->target.packages, &facts->target.packages);
         break;
     case PART_SYMPTOMS:
-        facts->testimony = donor->testimony;
+        facts->reported = donor->reported;
         break;
     }
 }

@@ -8,7 +8,7 @@
 typedef enum {
     PART_FIELDS,
     PART_VARIABLE,
-    PART_FRAMEWORK,
+    PART_COMPONENT,
     PART_LIBRARY,
     PART_EXTENSION,
     PART_PACKAGE,
@@ -32,7 +32,7 @@ typedef struct {
     const char *text;     /* its value, without sources or paths; NULL where nothing is known */
     const char *place;    /* its file; may be NULL */
     const char *variable; /* that chose a library; may be NULL */
-    const char *owner;    /* the key of its framework; may be NULL */
+    const char *owner;    /* the key of its component; may be NULL */
     const char *key;      /* among the items of its list */
     StrList details;      /* that the text lists, where no words were written for the part */
     VEC(Span) spans;

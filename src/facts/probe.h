@@ -39,7 +39,7 @@ typedef struct {
     StepKind kind;
     Outcome outcome;
     int gpu;               /* an index into the probe's GPUs, or -1 */
-    const char *framework; /* whose files were used; NULL where there is none */
+    const char *component; /* whose files were used; NULL where there is none */
     const char *library;   /* the file that was called */
     const char *call;      /* the last one; may be NULL */
     int status;            /* that a failed call returned */

@@ -10,7 +10,7 @@ static json_t *number_if(bool known, int64_t number) {
 static json_t *step_to_json(const ProbeStep *step) {
     return json_pack("{ss ss so so so so so so so so sI}", "step", step_name(step->kind), "outcome",
                      outcome_name(step->outcome), "gpu", number_if(step->gpu >= 0, step->gpu),
-                     "framework", json_text(step->framework), "library", json_text(step->library),
+                     "framework", json_text(step->component), "library", json_text(step->library),
                      "call", json_text(step->call), "status", number_if(step->status, step->status),
                      "signal", number_if(step->signal, step->signal), "message",
                      json_text(step->message), "output", json_text(step->output), "milliseconds",

@@ -28,12 +28,12 @@ typedef enum {
     CUDNN_UNTOUCHED,
     CUDNN_HELD,    /* everything is upgraded, but the base image holds cuDNN back */
     CUDNN_PACKAGE, /* a system package, in whichever build is newest */
-    CUDNN_WHEEL,   /* a wheel, upgraded past what the framework asks for */
+    CUDNN_WHEEL,   /* a wheel, upgraded past what the component asks for */
 } CudnnChange;
 
-/* A framework of the target that an image holds. */
+/* A component of the target that an image holds. */
 typedef struct {
-    int framework;    /* its place among the target's */
+    int component;    /* its place among the target's */
     bool from_base;   /* it comes with the base image */
     bool brings_cuda; /* false: it loads the image's CUDA libraries */
 } Holding;
@@ -53,7 +53,7 @@ typedef struct {
     Cited driver;              /* a package or installer of NVIDIA's driver */
     CudnnChange cudnn_change;
     Cited cudnn_step;
-    bool lost_framework; /* one that brought its own CUDA may have been replaced since */
+    bool lost_component; /* one that brought its own CUDA may have been replaced since */
 
     /* The values of three variables, where a line sets them. */
     Cited visible;      /* CUDA_VISIBLE_DEVICES, as the job has it */

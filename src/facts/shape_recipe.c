@@ -28,7 +28,7 @@ static const Shape cudnn_change_shape = ENUM_SHAPE(CudnnChange,
 
 #define RECORD Holding
 static const Shape holding_shape = RECORD_SHAPE(NULL,
-    FIELD("framework", framework, int_shape),
+    FIELD("framework", component, int_shape),
     FIELD("from_base", from_base, bool_shape),
     FIELD("brings_cuda", brings_cuda, bool_shape));
 #undef RECORD
@@ -50,7 +50,7 @@ static const Shape recipe_image_shape = RECORD_SHAPE(NULL,
     FIELD("driver", driver, cited_shape),
     FIELD("cudnn_change", cudnn_change, cudnn_change_shape),
     FIELD("cudnn_step", cudnn_step, cited_shape),
-    FIELD("lost_framework", lost_framework, bool_shape),
+    FIELD("lost_framework", lost_component, bool_shape),
     FIELD("visible", visible, cited_shape),
     FIELD("granted", granted, cited_shape),
     FIELD("capabilities", capabilities, cited_shape),

@@ -150,7 +150,7 @@ static const Shape extension_shape = RECORD_SHAPE(NULL,
 
 static const Shape extensions_shape = LIST_SHAPE(extension_shape, MANY_ITEMS);
 
-#define RECORD Framework
+#define RECORD Component
 static const Shape framework_shape = RECORD_SHAPE(NULL,
     REQUIRED("name", name, text_shape),
     FIELD("path", path, text_shape),
@@ -233,7 +233,7 @@ const Shape target_shape = RECORD_SHAPE(NULL,
     FIELD("path", path, text_shape),
     FIELD("python", python, python_shape),
     FIELD("recipe", recipe, recipe_shape),
-    FIELD("frameworks", frameworks, frameworks_shape),
+    FIELD("frameworks", components, frameworks_shape),
     FIELD("packages", packages, packages_shape),
     FIELD("image", image, image_shape),
     FIELD("bare_libraries", bare, libraries_shape));

@@ -18,17 +18,17 @@ typedef struct {
     /* A "CUDA version" that could be the toolkit's, the build's or the driver's ceiling. */
     VersionFact some_cuda;
     VersionFact some_cudnn;
-    Flag cuda_available; /* the framework's own answer */
+    Flag cuda_available; /* the component's own answer */
     Flag smi_works;      /* nvidia-smi printed its table */
     Flag memory_full;    /* a GPU's memory is all but used up (NO: every GPU has plenty free) */
     Flag exclusive_mode; /* a GPU's compute mode is exclusive or prohibited */
     Flag mig_without_instance;
     Flag several_gpus;
     VersionFact windows_build; /* 19044 */
-} Testimony;
+} Reported;
 
 /* The first with that id, or NULL. */
-const Symptom *testimony_symptom(const Testimony *testimony, const char *id);
+const Symptom *reported_symptom(const Reported *reported, const char *id);
 /* Whether nvidia-smi was tried and gave no table, so that asking for it again would tell nothing.
  */
-bool testimony_smi_failed(const Testimony *testimony);
+bool reported_smi_failed(const Reported *reported);

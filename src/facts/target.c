@@ -1,9 +1,9 @@
 #include "facts/target.h"
 
-const Framework *target_framework(const Target *target, const char *name) {
-    FOR_EACH (framework, target->frameworks)
-        if (str_equal(framework->name, name))
-            return framework;
+const Component *target_component(const Target *target, const char *name) {
+    FOR_EACH (component, target->components)
+        if (str_equal(component->name, name))
+            return component;
     return NULL;
 }
 
@@ -14,51 +14,51 @@ const Package *target_package(const Target *target, const char *name) {
     return NULL;
 }
 
-const Library *framework_library(const Framework *framework, const char *id) {
-    FOR_EACH (library, framework->libraries)
+const Library *component_library(const Component *component, const char *id) {
+    FOR_EACH (library, component->libraries)
         if (str_equal(library->kind.id, id))
             return library;
     return NULL;
 }
 
-const char *framework_title(Arena *arena, const Framework *framework) {
-    if (!framework->release)
-        return framework->name;
-    return str_format(arena, "%s %s", framework->name, framework->release);
+const char *component_title(Arena *arena, const Component *component) {
+    if (!component->release)
+        return component->name;
+    return str_format(arena, "%s %s", component->name, component->release);
 }
 
 bool target_is_simulated(const Target *target) {
-    FOR_EACH (framework, target->frameworks)
-        FOR_EACH (library, framework->libraries)
+    FOR_EACH (component, target->components)
+        FOR_EACH (library, component->libraries)
             if (library->flavour == FLAVOUR_SIMULATOR)
                 return true;
     return false;
 }
 
-bool framework_has_code(const Framework *framework) {
-    FOR_EACH (library, framework->libraries)
+bool component_has_code(const Component *component) {
+    FOR_EACH (library, component->libraries)
         if (library->own && library->code.groups.count)
             return true;
     return false;
 }
 
-Target target_with_build(Arena *arena, const Target *target, const Framework *framework,
+Target target_with_build(Arena *arena, const Target *target, const Component *component,
                          const Build *build) {
     static const char source[] = "the table of releases";
     Target changed = *target;
-    VEC_DETACH(arena, changed.frameworks);
-    Framework *built = &changed.frameworks.items[framework - target->frameworks.items];
+    VEC_DETACH(arena, changed.components);
+    Component *built = &changed.components.items[component - target->components.items];
     if (!version_agrees(built->cuda.value, build->cuda) || built->cuda.value.count < 2)
         built->cuda = (VersionFact){build->cuda, source};
     built->has_cuda = flag_of(true, source);
     built->accelerator = NULL;
     built->extensions.count = 0;
     built->libraries = (Libraries){0};
-    const Library *driver = framework_library(framework, "cuda-driver");
+    const Library *driver = component_library(component, "cuda-driver");
     if (driver)
         VEC_PUSH(arena, built->libraries, *driver);
     if (build->archs.count) {
-        Library code = {.name = framework->name,
+        Library code = {.name = component->name,
                         .own = true,
                         .coverage = COVER_MOST,
                         .code.bytes = 1,

@@ -1,4 +1,4 @@
-/* What is to run: frameworks or programs, the libraries that each would load, and their packages.
+/* What is to run: components or programs, the libraries that each would load, and their packages.
  */
 #pragma once
 
@@ -52,7 +52,7 @@ typedef struct {
         *problem; /* "is truncated: ..."; on a library that is OK, damage that loading survives */
     bool stack_refused; /* it asks for an executable stack, which this glibc's dlopen denies */
     Need need;
-    const char *needed_by; /* a file name, or the framework's name */
+    const char *needed_by; /* a file name, or the component's name */
     const char *via;       /* "the RPATH of libtorch_cuda.so" */
     const char *variable;  /* LD_LIBRARY_PATH or LD_PRELOAD, where one chose this file ... */
     const char *entry;     /* ... and the entry of it that did */
@@ -62,7 +62,7 @@ typedef struct {
     bool package_from_conda;
 
     LibraryKind kind;
-    bool own;          /* part of the framework or program itself */
+    bool own;          /* part of the component or program itself */
     Coverage coverage; /* how its GPU code is judged */
     Flavour flavour;
     Version version;
@@ -86,7 +86,7 @@ typedef struct {
     Truth cxx11_abi;
 } Extension;
 
-/* A Python framework or a plain program, with what one process running it would load. */
+/* A Python component or a plain program, with what one process running it would load. */
 typedef struct {
     const char *name; /* torch, tensorflow, jax, cupy, onnxruntime, or a file's name */
     const char *path; /* its folder or file */
@@ -105,7 +105,7 @@ typedef struct {
     Truth cxx11_abi;
     Libraries libraries; /* in loading order */
     VEC(Extension) extensions;
-} Framework;
+} Component;
 
 /* A constraint of a package on another, as its metadata states it. */
 typedef struct {
@@ -153,9 +153,9 @@ typedef struct {
     const char *path; /* what was examined; NULL where there was nothing */
     Python python;
     Recipe recipe;
-    VEC(Framework) frameworks;
+    VEC(Component) components;
     VEC(Package) packages;
-    Libraries bare; /* where there is no framework: the libcuda that any program would load */
+    Libraries bare; /* where there is no component: the libcuda that any program would load */
     Image image;
 } Target;
 
@@ -163,16 +163,16 @@ typedef struct {
 const char *image_kind_name(ImageKind kind);
 
 /* NULL where there is none. */
-const Framework *target_framework(const Target *target, const char *name);
+const Component *target_component(const Target *target, const char *name);
 const Package *target_package(const Target *target, const char *name);
 /* The first loaded library with that id of data/libraries.tsv, in any state. */
-const Library *framework_library(const Framework *framework, const char *id);
+const Library *component_library(const Component *component, const char *id);
 /* "torch 2.1.0", or the name alone. */
-const char *framework_title(Arena *arena, const Framework *framework);
-/* Whether the architectures of the framework's own code are known. */
-bool framework_has_code(const Framework *framework);
-/* A copy of the target in which a framework is a released build, as the table describes it. */
-Target target_with_build(Arena *arena, const Target *target, const Framework *framework,
+const char *component_title(Arena *arena, const Component *component);
+/* Whether the architectures of the component's own code are known. */
+bool component_has_code(const Component *component);
+/* A copy of the target in which a component is a released build, as the table describes it. */
+Target target_with_build(Arena *arena, const Target *target, const Component *component,
                          const Build *build);
-/* Whether some framework would load GPGPU-Sim's libcudart, which needs no GPU and no driver. */
+/* Whether some component would load GPGPU-Sim's libcudart, which needs no GPU and no driver. */
 bool target_is_simulated(const Target *target);

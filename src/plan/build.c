@@ -19,7 +19,7 @@ static bool driver_is_known(const Search *search) {
 
 static bool is_near(const Search *search, Candidate *candidate, Nearness nearness) {
     const Build *build = &candidate->build;
-    Version present = search->remedy->framework->version.value;
+    Version present = search->remedy->component->version.value;
     Version python = version_prefix(search->planner->facts->target.python.version.value, 2);
     if (!candidate_suits_platform(candidate, &search->host.platform) ||
         (search->remedy->other_release && build_is_release(build, present)) ||
@@ -45,7 +45,7 @@ static bool runs_well(const Search *search, const Candidate *candidate) {
     Facts changed = *planner->facts;
     changed.target = candidate_install(planner->arena, candidate, &changed.target);
     Judge judge = {planner->arena, planner->knowledge, &changed};
-    judge_build(&judge, target_framework(&changed.target, candidate->build.package));
+    judge_build(&judge, target_component(&changed.target, candidate->build.package));
     FOR_EACH (other, judge.findings)
         if ((*other)->severity != SEVERITY_NOTE)
             return false;
@@ -78,18 +78,18 @@ static Candidates confirmed_first(Arena *arena, Candidates all) {
 /* The newest confirmed build is best where the driver is known. Where it is not, the next release
  * up asks least of it. */
 static Candidates in_order_to_try(const Search *search, Supply supply) {
-    const Framework *framework = search->remedy->framework;
+    const Component *component = search->remedy->component;
     Candidates all =
-        candidates_of(search->planner->knowledge, framework->name, supply, &search->host);
+        candidates_of(search->planner->knowledge, component->name, supply, &search->host);
     if (driver_is_known(search))
         return confirmed_first(search->planner->arena, all);
     Candidates ordered = {0};
     FOR_EACH (candidate, all) {
         size_t position = ordered.count;
-        if (version_below(framework->version.value, candidate->build.first))
+        if (version_below(component->version.value, candidate->build.first))
             for (position = 0;
                  position < ordered.count &&
-                 is_smaller_step(&ordered.items[position], candidate, framework->cuda.value);)
+                 is_smaller_step(&ordered.items[position], candidate, component->cuda.value);)
                 position++;
         VEC_INSERT(search->planner->arena, ordered, position, *candidate);
     }
@@ -141,11 +141,11 @@ static bool choose(const Search *search, Candidates candidates, Nearness nearnes
 }
 
 bool plan_build(const Planner *planner, const Finding *finding, const Remedy *remedy, Fix *fix) {
-    const Framework *framework = remedy->framework;
+    const Component *component = remedy->component;
     Search search = {planner, finding, remedy, fix_visible_host(planner)};
     bool pixi = planner->facts->target.python.installer == INSTALLER_PIXI;
     Candidates packages = {0};
-    if (framework->from_conda)
+    if (component->from_conda)
         packages = in_order_to_try(&search, pixi ? SUPPLY_CONDA_FORGE : SUPPLY_CONDA);
     Candidates wheels = in_order_to_try(&search, SUPPLY_WHEELS);
     /* Staying with conda matters more than keeping the release, and less than keeping the Python.

@@ -1,4 +1,4 @@
-/* The fix that installs another released build of a framework. */
+/* The fix that installs another released build of a component. */
 #pragma once
 
 #include "plan/fixes.h"

@@ -64,10 +64,10 @@ static bool is_current(Builds builds, const Build *build) {
     return strlist_contains(build->channels, "pypi");
 }
 
-Candidates candidates_of(Knowledge *knowledge, const char *framework, Supply supply,
+Candidates candidates_of(Knowledge *knowledge, const char *component, Supply supply,
                          const Host *host) {
     Arena *arena = knowledge_arena(knowledge);
-    Builds builds = builds_of(knowledge, framework);
+    Builds builds = builds_of(knowledge, component);
     CudaRange best = {.ceiling = driver_cuda_ceiling(knowledge, host->driver.version.value,
                                                      host_has_windows_driver(host))};
     FOR_EACH (gpu, host->gpus)
@@ -99,7 +99,7 @@ void candidate_take_from_index(Knowledge *knowledge, Candidate *candidate) {
 }
 
 static bool is_wished_variant(const Build *build, const Wish *wish) {
-    /* Other frameworks' wheels serve a CUDA family, whichever minor they were compiled with. */
+    /* Other components' wheels serve a CUDA family, whichever minor they were compiled with. */
     int parts = str_equal(build->package, "torch") ? 2 : 1;
     return version_compare(version_prefix(wish->variant.cuda, parts), build->cuda) == 0 &&
            (!wish->from_pypi || strlist_contains(build->channels, "pypi"));
@@ -192,7 +192,7 @@ Version host_last_cudnn(Knowledge *knowledge, const Host *host) {
 }
 
 bool candidate_may_serve(Knowledge *knowledge, const Candidate *candidate, const Host *host) {
-    /* Every framework has served Maxwell on; torch's builds for Arm start at Ampere. */
+    /* Every component has served Maxwell on; torch's builds for Arm start at Ampere. */
     enum { MAXWELL = 50, AMPERE = 80 };
     const Build *build = &candidate->build;
     FOR_EACH (gpu, host->gpus) {
@@ -228,18 +228,18 @@ Version candidate_lowest_driver(Knowledge *knowledge, const Candidate *candidate
 Target candidate_install(Arena *arena, const Candidate *candidate, const Target *target) {
     const Build *build = &candidate->build;
     Target changed = *target;
-    if (!target_framework(&changed, build->package)) {
-        VEC_DETACH(arena, changed.frameworks);
-        VEC_PUSH(arena, changed.frameworks, (Framework){build->package, .is_package = true});
+    if (!target_component(&changed, build->package)) {
+        VEC_DETACH(arena, changed.components);
+        VEC_PUSH(arena, changed.components, (Component){build->package, .is_package = true});
     }
-    ptrdiff_t index = target_framework(&changed, build->package) - changed.frameworks.items;
-    changed = target_with_build(arena, &changed, &changed.frameworks.items[index], build);
-    Framework *framework = &changed.frameworks.items[index];
-    framework->release = str_copy(arena, candidate->release.text);
-    framework->version.value = candidate->release;
-    framework->cuda.value = build->cuda;
-    framework->path = "the plan"; /* no longer open to other builds */
-    framework->from_conda = candidate->conda;
+    ptrdiff_t index = target_component(&changed, build->package) - changed.components.items;
+    changed = target_with_build(arena, &changed, &changed.components.items[index], build);
+    Component *component = &changed.components.items[index];
+    component->release = str_copy(arena, candidate->release.text);
+    component->version.value = candidate->release;
+    component->cuda.value = build->cuda;
+    component->path = "the plan"; /* no longer open to other builds */
+    component->from_conda = candidate->conda;
     changed.packages.items = NULL;
     changed.packages.count = changed.packages.capacity = 0;
     FOR_EACH (companion, candidate->companions)

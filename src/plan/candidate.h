@@ -24,10 +24,10 @@ typedef struct {
 
 typedef VEC(Candidate) Candidates;
 
-/* Every build of a framework that the supply has, on any platform; `host` decides how each is asked
+/* Every build of a component that the supply has, on any platform; `host` decides how each is asked
  * for. The newest release comes first. Within one, plain pip's build leads, then the newest that
  * the driver fully supports. */
-Candidates candidates_of(Knowledge *knowledge, const char *framework, Supply supply,
+Candidates candidates_of(Knowledge *knowledge, const char *component, Supply supply,
                          const Host *host);
 /* Has a build of torch that PyPI also has asked for from its index, and so with its tag. */
 void candidate_take_from_index(Knowledge *knowledge, Candidate *candidate);

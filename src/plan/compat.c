@@ -30,14 +30,14 @@ static void load_compat(Script *script, const Row *row, Target *target) {
                       .flavour = FLAVOUR_COMPAT,
                       .version = row_version(row, "driver"),
                       .cuda = row_version(row, "cuda")};
-    VEC_DETACH(arena, target->frameworks);
-    FOR_EACH (framework, target->frameworks) {
+    VEC_DETACH(arena, target->components);
+    FOR_EACH (component, target->components) {
         Libraries libraries = {0};
         VEC_PUSH(arena, libraries, compat);
-        FOR_EACH (library, framework->libraries)
+        FOR_EACH (library, component->libraries)
             if (!str_equal(library->kind.id, compat.kind.id))
                 VEC_PUSH(arena, libraries, *library);
-        framework->libraries = libraries;
+        component->libraries = libraries;
     }
 }
 

@@ -68,7 +68,7 @@ static Constraints smallest_conflict(const Market *market) {
     Constraints kept = 0;
     if (is_for_jetson(market))
         return CONSTRAINT(BIT_PLATFORM);
-    FOR_EACH (offers, market->frameworks)
+    FOR_EACH (offers, market->components)
         FOR_EACH (offer, *offers)
             kept |= offer->breaks;
     for (int bit = 0; bit < BIT_COUNT; bit++)
@@ -214,7 +214,7 @@ static void offer_source_builds(const Market *market, Conflict *conflict) {
     host.gpus.items = market->gpus.items;
     host.gpus.count = host.gpus.capacity = market->gpus.count;
     Script script = {order->arena, order->knowledge, &host, order->python};
-    FOR_EACH (offers, market->frameworks) {
+    FOR_EACH (offers, market->components) {
         bool has_build = false;
         FOR_EACH (offer, *offers)
             has_build |= !offer->breaks;
@@ -249,7 +249,7 @@ Conflict conflict_of_market(const Market *market) {
         VEC_PUSH(arena, conflict.constraints, constraint_title(market, bit));
         offer_way_out(market, bit, &conflict);
     }
-    StrList names = framework_names(arena), wished = {0};
+    StrList names = component_names(arena), wished = {0};
     FOR_EACH (name, names)
         if (wishes_find(market->order->wishes, *name))
             VEC_PUSH(arena, wished, *name);

@@ -116,13 +116,13 @@ static bool plan_new_driver(const Planner *planner, const Finding *finding, cons
 }
 
 static void offer_compat(const Planner *planner, Finding *finding) {
-    const Framework *framework = target_framework(&planner->facts->target, finding->subject);
+    const Component *component = target_component(&planner->facts->target, finding->subject);
     Facts changed = *planner->facts;
     Host host = fix_visible_host(planner);
     Script script = {planner->arena, planner->knowledge, &host, changed.target.python};
     Fix fix;
-    if (!framework || finding->cause != CAUSE_DRIVER_TOO_OLD || finding->inferred ||
-        !plan_compat(script, framework->cuda.value, &fix, &changed.target))
+    if (!component || finding->cause != CAUSE_DRIVER_TOO_OLD || finding->inferred ||
+        !plan_compat(script, component->cuda.value, &fix, &changed.target))
         return;
     fix.checked = fix_mends(planner, finding, &changed);
     if (fix.checked)
@@ -138,20 +138,20 @@ static bool can_choose_build(const Planner *planner, const Finding *finding, con
         version_known(host->driver.version.value) || version_known(host->driver.cuda.value);
     *certain = gpu_known && driver_known && !finding->inferred;
     if (finding->inferred && finding->cause != CAUSE_CPU_ONLY_BUILD)
-        return gpu_known && !version_known(remedy->framework->version.value);
+        return gpu_known && !version_known(remedy->component->version.value);
     return gpu_known || driver_known;
 }
 
-static bool plan_from_source(const Planner *planner, const Framework *framework, Fix *fix) {
+static bool plan_from_source(const Planner *planner, const Component *component, Fix *fix) {
     Host host = fix_visible_host(planner);
     Script script = {planner->arena, planner->knowledge, &host, planner->facts->target.python};
-    if (!framework)
+    if (!component)
         return false;
-    Version present = version_prefix(framework->version.value, 2);
+    Version present = version_prefix(component->version.value, 2);
     const char *specifier =
         version_known(present) ? str_format(planner->arena, "==%s.*", present.text) : "";
     return plan_source_build(
-        script, &(Wish){framework->name, specifier_read(planner->arena, specifier)}, fix);
+        script, &(Wish){component->name, specifier_read(planner->arena, specifier)}, fix);
 }
 
 static bool has_remedy(const Finding *finding, RemedyKind kind) {
@@ -170,7 +170,7 @@ static void choose_other_build(const Planner *planner, const Finding *finding, c
         fix->checked = certain;
     else if ((finding->cause == CAUSE_GPU_TOO_OLD || finding->cause == CAUSE_GPU_TOO_NEW) &&
              !has_remedy(finding, REMEDY_SOURCE))
-        plan_from_source(planner, remedy->framework, fix);
+        plan_from_source(planner, remedy->component, fix);
 }
 
 /* A driver that cannot run the GPU has to go whatever the build, so it does not limit the choice.
@@ -197,10 +197,10 @@ static bool plan_remedy(const Planner *planner, const Finding *finding, const Re
         return plan_variable(planner, finding, remedy, fix);
     if (remedy->kind == REMEDY_DRIVER)
         return plan_new_driver(planner, finding, remedy, fix);
-    if (remedy->kind == REMEDY_BUILD && remedy->framework)
+    if (remedy->kind == REMEDY_BUILD && remedy->component)
         plan_other_build(planner, finding, remedy, fix);
     else if (remedy->kind == REMEDY_SOURCE)
-        plan_from_source(planner, remedy->framework, fix);
+        plan_from_source(planner, remedy->component, fix);
     else if (remedy->kind == REMEDY_CUDNN_DEB)
         plan_cudnn_deb(planner, remedy, fix);
     else if (remedy->kind == REMEDY_LIBRARY)
@@ -212,13 +212,13 @@ static bool plan_remedy(const Planner *planner, const Finding *finding, const Re
 
 static bool plan_line(const Planner *planner, const Finding *finding, const Remedy *remedy,
                       Fix *fix) {
-    if (!remedy->framework)
+    if (!remedy->component)
         return plan_remedy(planner, finding, remedy, fix);
-    Facts facts = facts_of_line(planner->arena, planner->facts, remedy->framework);
+    Facts facts = facts_of_line(planner->arena, planner->facts, remedy->component);
     Planner narrowed = *planner;
     Remedy own = *remedy;
     narrowed.facts = &facts;
-    own.framework = facts.target.frameworks.items;
+    own.component = facts.target.components.items;
     bool offered = plan_remedy(&narrowed, finding, &own, fix);
     fix_for_line(planner->arena, &facts.target, &own, fix);
     return offered;
@@ -231,7 +231,7 @@ void plan_fixes(const Planner *planner, Finding *finding) {
     if (finding->severity == SEVERITY_NOTE)
         return;
     bool of_recipe = planner->facts->target.recipe.kind;
-    bool library_suffices = false; /* so that the framework itself need not be replaced */
+    bool library_suffices = false; /* so that the component itself need not be replaced */
     FOR_EACH (remedy, finding->remedies) {
         Fix fix = {remedy->summary, remedy->commands, remedy->traits};
         if (remedy->kind == REMEDY_BUILD && library_suffices)

@@ -1,5 +1,5 @@
 /* The places in which a requirements file has pip look, and what they mean for torch. It is the one
- * framework whose builds have the same name and version, and differ by the index. */
+ * component whose builds have the same name and version, and differ by the index. */
 #pragma once
 
 #include "knowledge/releases.h"

@@ -6,7 +6,7 @@
 
 enum { FIRST_CUDA_WITH_WHEELS = 11, LAST_CUDA_WITH_KNOWN_NAMES = 13, LATE_MINOR = 8 };
 
-/* The CUDA whose library has that name. Where several have it, the framework's decides. */
+/* The CUDA whose library has that name. Where several have it, the component's decides. */
 static Version cuda_of_name(const Planner *planner, const Remedy *remedy) {
     const char *stem = library_stem(planner->arena, remedy->library);
     int matches = 0;
@@ -15,7 +15,7 @@ static Version cuda_of_name(const Planner *planner, const Remedy *remedy) {
         Version cuda = version_of(major, LATE_MINOR, -1);
         if (!str_equal(library_soname(planner->knowledge, stem, cuda), remedy->library))
             continue;
-        if (major == remedy->framework->cuda.value.part[0])
+        if (major == remedy->component->cuda.value.part[0])
             return cuda;
         matches++;
         found = cuda;
@@ -23,17 +23,17 @@ static Version cuda_of_name(const Planner *planner, const Remedy *remedy) {
     return matches == 1 ? found : (Version){0};
 }
 
-/* Every cuDNN wheel writes the same folder, so any but the framework's own would break that. */
-static Version cuda_of_cudnn(const Planner *planner, const Framework *framework, Version major) {
+/* Every cuDNN wheel writes the same folder, so any but the component's own would break that. */
+static Version cuda_of_cudnn(const Planner *planner, const Component *component, Version major) {
     PossibleBuilds builds =
-        possible_builds(planner->arena, planner->knowledge, planner->facts, framework);
-    bool own = builds.count || version_known(framework->cudnn.value);
-    if (version_known(framework->cudnn.value))
-        own = framework->cudnn.value.part[0] == major.part[0];
+        possible_builds(planner->arena, planner->knowledge, planner->facts, component);
+    bool own = builds.count || version_known(component->cudnn.value);
+    if (version_known(component->cudnn.value))
+        own = component->cudnn.value.part[0] == major.part[0];
     else
         FOR_EACH (possible, builds)
             own &= possible->build.cudnn.part[0] == major.part[0];
-    return own && framework->cuda.value.part[0] >= FIRST_CUDA_WITH_WHEELS ? framework->cuda.value
+    return own && component->cuda.value.part[0] >= FIRST_CUDA_WITH_WHEELS ? component->cuda.value
                                                                           : (Version){0};
 }
 
@@ -41,14 +41,14 @@ void plan_named_library(const Planner *planner, const Remedy *remedy, Fix *fix) 
     Arena *arena = planner->arena;
     const Host *host = &planner->facts->host;
     const char *suffix = str_after(remedy->library, ".so.");
-    if (!suffix || !remedy->framework || !remedy->framework->is_package ||
+    if (!suffix || !remedy->component || !remedy->component->is_package ||
         platform_is_windows(&host->platform) || host->platform.jetson)
         return;
     LibraryKind kind = library_kind(planner->knowledge, remedy->library);
     bool is_cudnn = str_equal(kind.id, "cudnn");
     Version major = version_prefix(version_parse(suffix), 1);
     Version cuda =
-        is_cudnn ? cuda_of_cudnn(planner, remedy->framework, major) : cuda_of_name(planner, remedy);
+        is_cudnn ? cuda_of_cudnn(planner, remedy->component, major) : cuda_of_name(planner, remedy);
     const char *wheel = version_known(cuda) ? library_wheel(arena, kind, cuda) : NULL;
     if (!wheel)
         return;

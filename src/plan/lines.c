@@ -2,15 +2,15 @@
 
 #include "rules/containers/recipes.h"
 
-Facts facts_of_line(Arena *arena, const Facts *facts, const Framework *framework) {
+Facts facts_of_line(Arena *arena, const Facts *facts, const Component *component) {
     Facts narrowed = *facts;
     Target *target = &narrowed.target;
     *target = (Target){facts->target.path, .recipe.kind = facts->target.recipe.kind,
                        .packages = facts->target.packages};
-    VEC_PUSH(arena, target->frameworks, *framework);
+    VEC_PUSH(arena, target->components, *component);
     FOR_EACH (image, facts->target.recipe.images)
         FOR_EACH (holding, image->holdings) {
-            if (holding_framework(&facts->target, holding) != framework)
+            if (holding_component(&facts->target, holding) != component)
                 continue;
             RecipeImage *kept = VEC_ADD(arena, target->recipe.images);
             *kept = *image;
@@ -20,21 +20,21 @@ Facts facts_of_line(Arena *arena, const Facts *facts, const Framework *framework
     return narrowed;
 }
 
-static bool comes_with_base(const Target *target, const Framework *framework) {
+static bool comes_with_base(const Target *target, const Component *component) {
     FOR_EACH (image, target->recipe.images)
         FOR_EACH (holding, image->holdings)
-            if (holding->from_base && holding_framework(target, holding) == framework)
+            if (holding->from_base && holding_component(target, holding) == component)
                 return true;
     return false;
 }
 
 void fix_for_line(Arena *arena, const Target *target, const Remedy *remedy, Fix *fix) {
-    const Framework *framework = remedy->framework;
-    if (!framework || !framework->version.source || !fix->summary || !*fix->summary)
+    const Component *component = remedy->component;
+    if (!component || !component->version.source || !fix->summary || !*fix->summary)
         return;
-    bool from_base = comes_with_base(target, framework);
+    bool from_base = comes_with_base(target, component);
     fix->summary = str_format(arena, "%s %s%s %c%s", from_base ? "Change the image at" : "At",
-                              framework->version.source, from_base ? ", or on top of it" : ",",
+                              component->version.source, from_base ? ", or on top of it" : ",",
                               to_lower(*fix->summary), fix->summary + 1);
     /* Where the line itself changes, there is nothing to uninstall. */
     StrList commands = {0};

@@ -19,7 +19,7 @@ static bool is_wished(Knowledge *knowledge, Wishes wishes, const Build *build) {
 Matrix matrix_make(Knowledge *knowledge, Wishes wishes, const TorchSource *source,
                    bool windows_driver) {
     Arena *arena = knowledge_arena(knowledge);
-    StrList names = framework_names(arena);
+    StrList names = component_names(arena);
     Matrix matrix = {0};
     FOR_EACH (name, names) {
         Builds builds = builds_of(knowledge, *name);

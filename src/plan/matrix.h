@@ -11,6 +11,6 @@ typedef struct {
 
 typedef VEC(MatrixRow) Matrix;
 
-/* The builds that the wishes allow, newest first; of every framework where there are no wishes. */
+/* The builds that the wishes allow, newest first; of every component where there are no wishes. */
 Matrix matrix_make(Knowledge *knowledge, Wishes wishes, const TorchSource *source,
                    bool windows_driver);

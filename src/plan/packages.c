@@ -51,12 +51,12 @@ static const char *bounded(const Trial *trial, const char *requirement) {
 }
 
 /* The requirement that would bring the library, or NULL. */
-static const char *provider_of(const Trial *trial, const Framework *framework,
+static const char *provider_of(const Trial *trial, const Component *component,
                                const Library *library) {
     Arena *arena = trial->planner->arena;
     const char *usual = trial->remedy->conda
                             ? library->kind.conda
-                            : library_wheel(arena, library->kind, framework->cuda.value);
+                            : library_wheel(arena, library->kind, component->cuda.value);
     FOR_EACH (requirement, trial->requirements) {
         const char *name = name_of(arena, *requirement);
         bool in_toolkit = str_equal(name, "cudatoolkit") && usual && !is_cudnn(usual);
@@ -67,13 +67,13 @@ static const char *provider_of(const Trial *trial, const Framework *framework,
     return NULL;
 }
 
-static bool looks_in_wheels(const Framework *framework) {
-    Version version = framework->version.value;
-    if (str_equal(framework->name, "cupy"))
+static bool looks_in_wheels(const Component *component) {
+    Version version = component->version.value;
+    if (str_equal(component->name, "cupy"))
         return !version_below(version, version_of(14, -1, -1));
-    if (str_equal(framework->name, "tensorflow"))
+    if (str_equal(component->name, "tensorflow"))
         return !version_below(version, version_of(2, 14, -1));
-    return !str_equal(framework->name, "onnxruntime") ||
+    return !str_equal(component->name, "onnxruntime") ||
            !version_below(version, version_of(1, 21, -1));
 }
 
@@ -84,7 +84,7 @@ static const Remedy *variable_remedy(const Finding *finding, const char *variabl
     return NULL;
 }
 
-static void install_library(Trial *trial, const Framework *framework, Library *library,
+static void install_library(Trial *trial, const Component *component, Library *library,
                             const char *requirement) {
     Arena *arena = trial->planner->arena;
     const char *prefix = trial->facts.target.python.prefix;
@@ -93,17 +93,17 @@ static void install_library(Trial *trial, const Framework *framework, Library *l
         if (!trial->unset)
             return;
     }
-    if (!trial->remedy->conda && !looks_in_wheels(framework) && !library->variable &&
+    if (!trial->remedy->conda && !looks_in_wheels(component) && !library->variable &&
         library->kind.wheel)
         strlist_add_unique(arena, &trial->folders,
-                           wheel_folder(arena, library->kind, framework->cuda.value));
+                           wheel_folder(arena, library->kind, component->cuda.value));
     Library installed = {library->name,         "the fix",           .need = library->need,
                          .kind = library->kind, .own = library->own, .coverage = library->coverage};
     const char *specifier = specifier_of(requirement);
     if (is_cudnn(requirement) && *specifier == '=' && !str_contains(specifier, "*"))
         installed.version = version_parse(specifier + strspn(specifier, "="));
     else if (is_cudnn(requirement) &&
-             version_agrees(version_prefix(framework->cudnn.value, 1), trial->last_cudnn))
+             version_agrees(version_prefix(component->cudnn.value, 1), trial->last_cudnn))
         installed.version = trial->last_cudnn;
     /* A cuDNN that is pinned past the GPU's last, or cannot be had, mends nothing. */
     bool useless =
@@ -131,13 +131,13 @@ static void reach_library(Trial *trial, Library *library) {
 
 static void apply_to_libraries(Trial *trial) {
     Arena *arena = trial->planner->arena;
-    VEC_DETACH(arena, trial->facts.target.frameworks);
-    FOR_EACH (framework, trial->facts.target.frameworks) {
-        VEC_DETACH(arena, framework->libraries);
-        FOR_EACH (library, framework->libraries) {
-            const char *requirement = provider_of(trial, framework, library);
+    VEC_DETACH(arena, trial->facts.target.components);
+    FOR_EACH (component, trial->facts.target.components) {
+        VEC_DETACH(arena, component->libraries);
+        FOR_EACH (library, component->libraries) {
+            const char *requirement = provider_of(trial, component, library);
             if (requirement)
-                install_library(trial, framework, library, requirement);
+                install_library(trial, component, library, requirement);
             else if (library->kind.role != ROLE_DRIVER)
                 reach_library(trial, library);
         }
@@ -177,7 +177,7 @@ static void apply_to_packages(Trial *trial) {
 
 /* A companion must come from the same place as the torch that it is to match. */
 static bool write_companion(Script *script, const Trial *trial) {
-    const Framework *torch = trial->remedy->framework;
+    const Component *torch = trial->remedy->component;
     const char *requirement = *trial->remedy->packages.items;
     Candidates all = candidates_of(script->knowledge, "torch", SUPPLY_WHEELS, script->host);
     FOR_EACH (candidate, all) {
@@ -205,7 +205,7 @@ static const char *pip_options(Arena *arena, const Trial *trial) {
         VEC_PUSH(arena, options, "--upgrade");
     if (remedy->kind == REMEDY_REBUILD)
         VEC_PUSH(arena, options, "--no-cache-dir --no-build-isolation --no-binary :all:");
-    Version cuda = remedy->framework ? remedy->framework->cuda.value
+    Version cuda = remedy->component ? remedy->component->cuda.value
                                      : variant_cuda_of_release(*trial->remedy->packages.items);
     if (remedy->index)
         VEC_PUSH(arena, options, str_format(arena, "--index-url %s", remedy->index));
@@ -218,7 +218,7 @@ static const char *pip_options(Arena *arena, const Trial *trial) {
 
 static void write_conda(Script *script, const Trial *trial) {
     Arena *arena = script->arena;
-    bool again = trial->remedy->kind == REMEDY_REINSTALL && !trial->remedy->framework;
+    bool again = trial->remedy->kind == REMEDY_REINSTALL && !trial->remedy->component;
     if (again && script->python.installer == INSTALLER_PIXI) {
         FOR_EACH (requirement, trial->requirements)
             VEC_PUSH(arena, script->commands,
@@ -227,7 +227,7 @@ static void write_conda(Script *script, const Trial *trial) {
         return;
     }
     const char *options = again ? "--force-reinstall" : "-c conda-forge";
-    script_conda_install(script, trial->requirements, trial->remedy->framework ? NULL : options,
+    script_conda_install(script, trial->requirements, trial->remedy->component ? NULL : options,
                          (Version){0});
 }
 
@@ -245,7 +245,7 @@ static StrList write_commands(const Trial *trial, const Host *host) {
     if (remedy->conda) {
         script.python.prefix = script.python.prefix ? script.python.prefix : target->path;
         write_conda(&script, trial);
-    } else if (!remedy->framework || !write_companion(&script, trial)) {
+    } else if (!remedy->component || !write_companion(&script, trial)) {
         script_pip_install(&script, trial->requirements, pip_options(arena, trial));
     }
     if (trial->unset)
@@ -274,18 +274,18 @@ bool plan_packages(const Planner *planner, const Finding *finding, const Remedy 
     return fix->checked || !trial.changed;
 }
 
-static Version stack_cuda(const Planner *planner, const Framework *framework) {
-    if (framework && framework->cuda.value.count > 1)
-        return framework->cuda.value;
+static Version stack_cuda(const Planner *planner, const Component *component) {
+    if (component && component->cuda.value.count > 1)
+        return component->cuda.value;
     PossibleBuilds builds =
-        framework ? possible_builds(planner->arena, planner->knowledge, planner->facts, framework)
+        component ? possible_builds(planner->arena, planner->knowledge, planner->facts, component)
                   : (PossibleBuilds){0};
     return builds.count == 1 ? builds.items[0].build.cuda : loosely_stated_cuda(planner->facts);
 }
 
 void plan_cudnn_deb(const Planner *planner, const Remedy *remedy, Fix *fix) {
     Arena *arena = planner->arena;
-    Version cuda = version_prefix(stack_cuda(planner, remedy->framework), 2);
+    Version cuda = version_prefix(stack_cuda(planner, remedy->component), 2);
     const Row *row =
         table_find(knowledge_table(planner->knowledge, "cudnn_packages.tsv"), "cuda", cuda.text);
     fix->traits = NEEDS_ROOT;
@@ -294,7 +294,7 @@ void plan_cudnn_deb(const Planner *planner, const Remedy *remedy, Fix *fix) {
         return;
     }
     /* The release in use stays, if it exists for that CUDA. apt fills in the build number. */
-    Version stated = planner->facts->testimony.some_cudnn.value, last = row_version(row, "last");
+    Version stated = planner->facts->reported.some_cudnn.value, last = row_version(row, "last");
     bool stays = stated.count > 2 && version_below(stated, last) &&
                  !version_below(stated, row_version(row, "first"));
     const char *version =

@@ -1,4 +1,4 @@
-/* The fixes that install, reinstall or rebuild packages beside a framework. */
+/* The fixes that install, reinstall or rebuild packages beside a component. */
 #pragma once
 
 #include "plan/fixes.h"

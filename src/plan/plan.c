@@ -86,7 +86,7 @@ static void note_extra_index(const Market *market, const Candidate *torch, Plan 
         return;
     Constraints of_machine = CONSTRAINT(BIT_INDEX) | ALL_CONSTRAINTS << BIT_FIRST_GPU;
     bool has_newer = false;
-    FOR_EACH (offer, market->frameworks.items[0])
+    FOR_EACH (offer, market->components.items[0])
         has_newer |= !(offer->breaks & ~of_machine) &&
                      strlist_contains(offer->candidate.build.channels, "pypi") &&
                      version_below(torch->release, offer->candidate.release);
@@ -175,7 +175,7 @@ static bool add_plan(const Market *market, Terms terms, Plans *plans) {
 /* The lowest driver above `floor` that some build asks for. */
 static Version next_driver(const Market *market, Version floor) {
     Version next = {0};
-    FOR_EACH (offers, market->frameworks)
+    FOR_EACH (offers, market->components)
         FOR_EACH (offer, *offers)
             if (!offer->breaks && offer->driver.part[0] > floor.part[0] &&
                 (!version_known(next) || version_below(offer->driver, next)))
@@ -281,7 +281,7 @@ static const char *unknown_index(const Order *order) {
 static const char *unknown_release(const Market *market) {
     const Order *order = market->order;
     Constraints met = 0;
-    FOR_EACH (offers, market->frameworks) {
+    FOR_EACH (offers, market->components) {
         FOR_EACH (offer, *offers) {
             bool is_torch = str_equal(offer->candidate.build.package, "torch");
             FOR_EACH (wish, order->wishes) {

@@ -23,7 +23,7 @@ typedef struct {
 } DriverStep;
 
 typedef struct {
-    Candidates set; /* one for each framework */
+    Candidates set; /* one for each component */
     Version driver; /* the lowest that serves; unknown where the present one does */
     VEC(DriverStep) steps;
     StrList commands; /* that install the packages */

@@ -16,7 +16,7 @@ static const char *requirement_of(Arena *arena, const Candidate *candidate, cons
     return str_replace(arena, str_replace(arena, text, "{name}", name), "{version}", release);
 }
 
-static const char *framework_requirement(Arena *arena, const Candidate *candidate) {
+static const char *component_requirement(Arena *arena, const Candidate *candidate) {
     const char *name = candidate->build.package;
     name = candidate->conda && str_equal(name, "torch") ? "pytorch" : name;
     const char *release = str_format(
@@ -132,7 +132,7 @@ static void install_one(Script *script, const Candidate *candidate, Version last
     bool two_steps = str_contains(options, "--no-index");
     bool only_index = two_steps || str_contains(options, "--index-url");
     StrList own = {0}, *list = options ? &own : from_pypi;
-    VEC_PUSH(arena, *list, framework_requirement(arena, candidate));
+    VEC_PUSH(arena, *list, component_requirement(arena, candidate));
     FOR_EACH (companion, candidate->companions) {
         StrList *taker = only_index && !is_per_cuda(companion) ? from_pypi : list;
         VEC_PUSH(arena, *taker, companion_requirement(script, candidate, companion));
@@ -173,44 +173,44 @@ void recipe_install(Script *script, Candidates set, Version last_cudnn, StrList 
 
 void recipe_remove_present(Script *script, const Candidate *candidate, const Target *target) {
     Arena *arena = script->arena;
-    const Framework *framework = target_framework(target, candidate->build.package);
-    if (!framework || (framework->from_conda && candidate->conda))
+    const Component *component = target_component(target, candidate->build.package);
+    if (!component || (component->from_conda && candidate->conda))
         return;
-    bool is_torch = str_equal(framework->name, "torch");
+    bool is_torch = str_equal(component->name, "torch");
     StrList names = {0};
     VEC_PUSH(arena, names,
-             framework->from_conda && is_torch ? "pytorch"
-             : framework->package              ? framework->package
-                                               : framework->name);
+             component->from_conda && is_torch ? "pytorch"
+             : component->package              ? component->package
+                                               : component->name);
     FOR_EACH (companion, candidate->companions)
         if (target_package(target, companion->name))
             VEC_PUSH(arena, names, companion->name);
     FOR_EACH (package, target->packages) {
-        bool is_plugin = str_equal(framework->name, "jax") && str_starts(package->name, "jax-cuda");
+        bool is_plugin = str_equal(component->name, "jax") && str_starts(package->name, "jax-cuda");
         /* The cuDNN wheels of two CUDA versions write the same files. */
         bool is_rival = str_starts(package->name, "nvidia-cudnn-cu") &&
-                        target->frameworks.count < 2 &&
+                        target->components.count < 2 &&
                         !version_agrees(version_parse(str_after(package->name, "cudnn-cu")),
                                         candidate->build.cuda);
-        if ((is_plugin || is_rival) && !framework->from_conda)
+        if ((is_plugin || is_rival) && !component->from_conda)
             VEC_PUSH(arena, names, package->name);
     }
-    if (framework->from_conda)
+    if (component->from_conda)
         script_conda_remove(script, names);
     else
         script_pip_uninstall(script, names);
 }
 
 static bool is_rival(const Candidate *candidate, const Package *package) {
-    const char *framework = candidate->build.package, *name = package->name;
+    const char *component = candidate->build.package, *name = package->name;
     Version cuda = candidate->build.cuda;
     bool replaced = str_equal(name, "torch");
     FOR_EACH (companion, candidate->companions)
         replaced |= str_equal(name, companion->name);
-    if (str_equal(framework, "torch"))
+    if (str_equal(component, "torch"))
         return replaced && str_contains(package->release, "+") &&
                !version_agrees(variant_cuda_of_release(package->release), cuda);
-    if (!str_starts(name, framework))
+    if (!str_starts(name, component))
         return false;
     if (str_starts(name, "cupy-cuda") || str_starts(name, "jax-cuda"))
         return !version_agrees(version_parse(str_after(name, "-cuda")), cuda);

@@ -12,14 +12,14 @@ Version driver_wanted(Knowledge *knowledge, const Candidate *candidate, const Ho
 }
 
 /* A defect of some GPUs is certain to matter to a plan, although no message has shown it yet. */
-static Testimony foreseen_symptoms(const Order *order) {
+static Reported foreseen_symptoms(const Order *order) {
     Table table = knowledge_table(order->knowledge, "known_bad.tsv");
-    Testimony testimony = {0};
+    Reported reported = {0};
     FOR_EACH (row, table)
         if (row_text(row, "gpus") && row_text(row, "symptom") &&
             str_equal(row_text(row, "needs"), "symptom"))
-            VEC_PUSH(order->arena, testimony.symptoms, (Symptom){row_text(row, "symptom")});
-    return testimony;
+            VEC_PUSH(order->arena, reported.symptoms, (Symptom){row_text(row, "symptom")});
+    return reported;
 }
 
 static void judge_on_gpu(const Market *market, Facts *facts, size_t index, Offer *offer) {
@@ -27,18 +27,18 @@ static void judge_on_gpu(const Market *market, Facts *facts, size_t index, Offer
     facts->host.gpus.items = &market->gpus.items[index];
     facts->host.gpus.count = 1;
     Judge judge = {order->arena, order->knowledge, facts};
-    const Framework *framework = &facts->target.frameworks.items[0];
+    const Component *component = &facts->target.components.items[0];
     bool fails = !candidate_may_serve(order->knowledge, &offer->candidate, &facts->host);
     if (!fails)
-        judge_build(&judge, framework);
+        judge_build(&judge, component);
     FOR_EACH (found, judge.findings) {
         const Finding *finding = *found;
         bool is_defect = finding->cause == CAUSE_KNOWN_BAD_RELEASE;
         if (is_defect) {
             Facts unwarned = *facts;
-            unwarned.testimony = (Testimony){0};
+            unwarned.reported = (Reported){0};
             Judge plain = {order->arena, order->knowledge, &unwarned};
-            judge_known_defects(&plain, framework);
+            judge_known_defects(&plain, component);
             fails |= plain.findings.count > 0;
         } else {
             fails |= finding->severity == SEVERITY_ERROR;
@@ -117,14 +117,14 @@ Market market_open(const Order *order, Supply supply) {
     Arena *arena = order->arena;
     const Host *host = most_demanding_host(order);
     Market market = {order};
-    Facts facts = {.host.platform = host->platform, .testimony = foreseen_symptoms(order)};
+    Facts facts = {.host.platform = host->platform, .reported = foreseen_symptoms(order)};
     gather_gpus(&market);
-    StrList names = framework_names(arena);
+    StrList names = component_names(arena);
     FOR_EACH (name, names) {
         if (!wishes_find(order->wishes, *name))
             continue;
         Candidates candidates = candidates_of(order->knowledge, *name, supply, host);
-        Offers *offers = VEC_ADD(arena, market.frameworks);
+        Offers *offers = VEC_ADD(arena, market.components);
         Builds builds = builds_of(order->knowledge, *name);
         size_t leading = 0; /* the builds of an index that was asked for come first */
         FOR_EACH (candidate, candidates) {
@@ -187,11 +187,11 @@ static const Offer *next_offer(Offers offers, const Offer *after, Terms terms, B
     return NULL;
 }
 
-/* Looking ahead keeps a framework that nothing suits from being tried under every choice before it.
+/* Looking ahead keeps a component that nothing suits from being tried under every choice before it.
  */
 static bool rest_has_offers(const Market *market, Terms terms, Basket basket) {
-    for (size_t i = basket.count; i < market->frameworks.count; i++)
-        if (!next_offer(market->frameworks.items[i], NULL, terms, basket))
+    for (size_t i = basket.count; i < market->components.count; i++)
+        if (!next_offer(market->components.items[i], NULL, terms, basket))
             return false;
     return true;
 }
@@ -201,9 +201,9 @@ Basket market_choose(const Market *market, Terms terms) {
     const Offer *after = NULL;
     if (!rest_has_offers(market, terms, basket))
         return basket;
-    while (basket.count < market->frameworks.count) {
+    while (basket.count < market->components.count) {
         const Offer *offer =
-            next_offer(market->frameworks.items[basket.count], after, terms, basket);
+            next_offer(market->components.items[basket.count], after, terms, basket);
         if (!offer && !basket.count)
             break;
         if (offer)

@@ -1,4 +1,4 @@
-/* Choosing one build of each framework. Every build is judged once against each constraint, so that
+/* Choosing one build of each component. Every build is judged once against each constraint, so that
  * a search under any subset of the constraints is a matter of masks. */
 #pragma once
 
@@ -26,7 +26,7 @@ typedef VEC(Offer) Offers;
 typedef struct {
     const Order *order;
     VEC(Gpu) gpus; /* one of each compute capability at the sites */
-    VEC(Offers) frameworks;
+    VEC(Offers) components;
 } Market;
 
 typedef struct {

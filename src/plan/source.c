@@ -30,7 +30,7 @@ const char *torch_arch_list(Arena *arena, const Host *host) {
 }
 
 static bool toolkit_serves(const Script *script, const Build *build) {
-    enum { KEPLER = 30 }; /* the oldest that any framework's source supports */
+    enum { KEPLER = 30 }; /* the oldest that any component's source supports */
     FOR_EACH (gpu, script->host->gpus) {
         Architecture architecture = architecture_of(script->knowledge, gpu->capability);
         if ((gpu->capability && gpu->capability < KEPLER) ||
@@ -79,14 +79,14 @@ static void write_torch(Script *script, const Candidate *release) {
     script_pip_install(script, str_words(arena, "./pytorch", ""), "--no-build-isolation --verbose");
 }
 
-static const char *setting_for(Arena *arena, const Host *host, const char *framework) {
+static const char *setting_for(Arena *arena, const Host *host, const char *component) {
     static const char *const settings[][4] = {
         {"tensorflow", "TF_CUDA_COMPUTE_CAPABILITIES=", "{dotted}", ","},
         {"jax", "--cuda_compute_capabilities=", "sm_{plain}", ","},
         {"cupy", "CUPY_NVCC_GENERATE_CODE=", "arch=compute_{plain},code=sm_{plain}", ";"},
         {"onnxruntime", "CMAKE_CUDA_ARCHITECTURES=", "{plain}", ";"}};
     for (size_t i = 0; i < ARRAY_COUNT(settings); i++)
-        if (str_equal(framework, settings[i][0]))
+        if (str_equal(component, settings[i][0]))
             return str_format(arena, ", giving its build `%s%s`", settings[i][1],
                               arch_list(arena, host, settings[i][2], settings[i][3]));
     return "";

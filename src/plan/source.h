@@ -1,4 +1,4 @@
-/* Building a framework from source, for GPUs that no released build serves. */
+/* Building a component from source, for GPUs that no released build serves. */
 #pragma once
 
 #include "plan/installer.h"

@@ -12,7 +12,7 @@ static const char *const aliases[][2] = {{"pytorch", "torch"},
 
 static const char *const companions[] = {"torchvision", "torchaudio", "torchtext", "xformers"};
 
-StrList framework_names(Arena *arena) {
+StrList component_names(Arena *arena) {
     return str_words(arena, "torch tensorflow jax cupy onnxruntime", " ");
 }
 
@@ -47,7 +47,7 @@ const Wish *wishes_find(Wishes wishes, const char *name) {
 }
 
 static StrList known_names(Arena *arena) {
-    StrList names = framework_names(arena);
+    StrList names = component_names(arena);
     for (size_t i = 0; i < ARRAY_COUNT(companions); i++)
         VEC_PUSH(arena, names, companions[i]);
     return names;

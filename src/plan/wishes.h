@@ -7,7 +7,7 @@
 #include "packaging/wheel.h"
 
 typedef struct {
-    const char *name;    /* a framework as data/releases.tsv calls it, or a companion of torch */
+    const char *name;    /* a component as data/releases.tsv calls it, or a companion of torch */
     Specifier specifier; /* without tags */
     Variant variant;     /* that it names, as torch==2.1.0+cu118 and cupy-cuda12x do */
     const char *text;    /* as it was written; of a wheel, the file's name */
@@ -44,7 +44,7 @@ const char *wish_too_long(Arena *arena, const char *name);
 const char *wish_name_of(Arena *arena, const char *name);
 /* The error for a distribution that they do not cover. */
 const char *wish_unknown(Arena *arena, const char *name);
-/* torch first, then the other frameworks, in the order in which they get their way. */
-StrList framework_names(Arena *arena);
+/* torch first, then the other components, in the order in which they get their way. */
+StrList component_names(Arena *arena);
 /* The packages that are compiled against torch. */
 StrList companion_names(Arena *arena);

@@ -114,14 +114,14 @@ static Outcome why_dead(ProbeStep *step, int signal) {
     return OUTCOME_UNFINISHED;
 }
 
-const char *prober_attempt(Prober *prober, const Errand *errand, bool whole, Variables variables,
+const char *prober_attempt(Prober *prober, const ProbeTask *task, bool whole, Variables variables,
                            Probe *result) {
     Arena *arena = prober->arena;
     Attempt attempt = {prober, .transcript = {arena}, .pending = {arena}};
     *result = (Probe){0};
-    int error =
-        os_child_start(arena, probe_image, probe_image_size,
-                       errand_words(arena, prober->tree, errand, whole), variables, &attempt.child);
+    int error = os_child_start(arena, probe_image, probe_image_size,
+                               probe_task_words(arena, prober->tree, task, whole), variables,
+                               &attempt.child);
     if (error)
         return str_format(arena, "the probe cannot be started: %s", strerror(error));
     bool in_time = follow(&attempt);
@@ -138,9 +138,9 @@ const char *prober_attempt(Prober *prober, const Errand *errand, bool whole, Var
 
     *result = attempt.transcript.probe;
     FOR_EACH (step, result->steps) {
-        const Library *library = errand_library(errand, step->kind);
+        const Library *library = probe_task_library(task, step->kind);
         step->library = library ? library->path : NULL;
-        step->framework = errand->framework ? errand->framework->name : NULL;
+        step->component = task->component ? task->component->name : NULL;
     }
     if (result->steps.count)
         return NULL;

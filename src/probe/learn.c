@@ -64,8 +64,8 @@ static bool is_hosts_library(Arena *arena, const Probe *probe, const Facts *fact
     bool other = false;
     FOR_EACH (library, facts->target.bare)
         other |= library->flavour != FLAVOUR_ORDINARY && str_equal(library->path, path);
-    FOR_EACH (framework, facts->target.frameworks)
-        FOR_EACH (library, framework->libraries)
+    FOR_EACH (component, facts->target.components)
+        FOR_EACH (library, component->libraries)
             other |= library->flavour != FLAVOUR_ORDINARY && str_equal(library->path, path);
     return !other && !library_is_in_compat_folder(arena, path);
 }

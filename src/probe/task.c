@@ -17,46 +17,46 @@ static const Library *library_with_stem(Arena *arena, Libraries libraries, const
     return NULL;
 }
 
-static const Library *main_code(const Framework *framework) {
+static const Library *main_code(const Component *component) {
     const Library *largest = NULL;
-    FOR_EACH (library, framework->libraries)
+    FOR_EACH (library, component->libraries)
         if (library->own && can_open(library) && library->code.groups.count &&
             (!largest || library->code.bytes > largest->code.bytes))
             largest = library;
     return largest;
 }
 
-Errands errands_of(Arena *arena, const Target *target) {
-    Errands errands = {0};
+ProbeTasks probe_tasks_of(Arena *arena, const Target *target) {
+    ProbeTasks tasks = {0};
     if (target_is_simulated(target))
-        return errands;
-    FOR_EACH (framework, target->frameworks) {
-        Libraries all = framework->libraries;
+        return tasks;
+    FOR_EACH (component, target->components) {
+        Libraries all = component->libraries;
         const Library *driver = library_with_stem(arena, all, "libcuda");
-        if (driver && framework->has_cuda.state != NO)
-            VEC_PUSH(arena, errands,
-                     (Errand){framework, driver, library_with_stem(arena, all, "libcudart"),
-                              library_with_stem(arena, all, "libcublas"),
-                              library_with_stem(arena, all, "libcudnn"), main_code(framework)});
+        if (driver && component->has_cuda.state != NO)
+            VEC_PUSH(arena, tasks,
+                     (ProbeTask){component, driver, library_with_stem(arena, all, "libcudart"),
+                                 library_with_stem(arena, all, "libcublas"),
+                                 library_with_stem(arena, all, "libcudnn"), main_code(component)});
     }
     const Library *bare = library_with_stem(arena, target->bare, "libcuda");
     if (bare)
-        VEC_PUSH(arena, errands, (Errand){NULL, bare});
-    return errands;
+        VEC_PUSH(arena, tasks, (ProbeTask){NULL, bare});
+    return tasks;
 }
 
-const Library *errand_library(const Errand *errand, StepKind kind) {
+const Library *probe_task_library(const ProbeTask *task, StepKind kind) {
     switch (kind) {
     case STEP_NVML:
         return NULL;
     case STEP_FATBIN:
-        return errand->code;
+        return task->code;
     case STEP_RUNTIME:
-        return errand->runtime;
+        return task->runtime;
     case STEP_CUBLAS:
-        return errand->cublas;
+        return task->cublas;
     default:
-        return kind >= STEP_CUDNN ? errand->cudnn : errand->driver;
+        return kind >= STEP_CUDNN ? task->cudnn : task->driver;
     }
 }
 
@@ -66,13 +66,13 @@ static void add(Arena *arena, StrList *words, const char *name, const char *valu
 }
 
 /* `needs` lists ids of data/libraries.tsv, each after those that it needs itself. */
-static void add_library(Arena *arena, StrList *words, const Errand *errand, const char *name,
+static void add_library(Arena *arena, StrList *words, const ProbeTask *task, const char *name,
                         const Library *library, const char *needs) {
     if (!library)
         return;
     StrList ids = str_words(arena, needs, " ");
     FOR_EACH (id, ids)
-        FOR_EACH (other, errand->framework->libraries)
+        FOR_EACH (other, task->component->libraries)
             if (other != library && can_open(other) && str_equal(other->kind.id, *id) &&
                 !(str_equal(*id, "cudnn") && other->need == NEED_FOR_SOME))
                 add(arena, words, str_format(arena, "%s-needs", name), other->path);
@@ -103,17 +103,17 @@ static const char *nvml_for(Arena *arena, Tree *tree, const Library *driver) {
     return tree_exists(tree, beside) ? beside : name;
 }
 
-StrList errand_words(Arena *arena, Tree *tree, const Errand *errand, bool whole) {
+StrList probe_task_words(Arena *arena, Tree *tree, const ProbeTask *task, bool whole) {
     StrList words = {0};
     VEC_PUSH(arena, words, "whycuda-probe");
-    add(arena, &words, "driver", errand->driver->path);
-    add(arena, &words, "nvml", nvml_for(arena, tree, errand->driver));
+    add(arena, &words, "driver", task->driver->path);
+    add(arena, &words, "nvml", nvml_for(arena, tree, task->driver));
     if (!whole)
         return words;
-    if (errand->code)
-        add_fatbin(arena, tree, &words, errand->code);
-    add_library(arena, &words, errand, "runtime", errand->runtime, "");
-    add_library(arena, &words, errand, "cublas", errand->cublas, "nvjitlink cublaslt");
-    add_library(arena, &words, errand, "cudnn", errand->cudnn, "cublaslt cublas nvrtc cudnn");
+    if (task->code)
+        add_fatbin(arena, tree, &words, task->code);
+    add_library(arena, &words, task, "runtime", task->runtime, "");
+    add_library(arena, &words, task, "cublas", task->cublas, "nvjitlink cublaslt");
+    add_library(arena, &words, task, "cudnn", task->cudnn, "cublaslt cublas nvrtc cudnn");
     return words;
 }

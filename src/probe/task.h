@@ -6,16 +6,16 @@
 #include "tree/tree.h"
 
 typedef struct {
-    const Framework *framework; /* NULL where the target has none */
+    const Component *component; /* NULL where the target has none */
     const Library *driver;      /* never NULL */
     const Library *runtime, *cublas, *cudnn, *code;
-} Errand;
+} ProbeTask;
 
-typedef VEC(Errand) Errands;
+typedef VEC(ProbeTask) ProbeTasks;
 
-/* One for each framework that would load a libcuda; empty where none would. */
-Errands errands_of(Arena *arena, const Target *target);
+/* One for each component that would load a libcuda; empty where none would. */
+ProbeTasks probe_tasks_of(Arena *arena, const Target *target);
 /* The file that a step calls; NULL for NVML, which the facts do not follow. */
-const Library *errand_library(const Errand *errand, StepKind kind);
+const Library *probe_task_library(const ProbeTask *task, StepKind kind);
 /* The probe program's command line. Without `whole`, it ends after the kernel. */
-StrList errand_words(Arena *arena, Tree *tree, const Errand *errand, bool whole);
+StrList probe_task_words(Arena *arena, Tree *tree, const ProbeTask *task, bool whole);

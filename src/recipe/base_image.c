@@ -60,7 +60,7 @@ static bool read_tensorflow(const RecipeSource *source, Stage *stage, const char
         return false;
     Installed installed = of_base(source->arena, stage, "tensorflow", version);
     if (stage->meant_for_gpu)
-        framework_take_build(source->knowledge, &installed.framework, NULL);
+        component_take_build(source->knowledge, &installed.component, NULL);
     stage_install(source->arena, stage, installed);
     return true;
 }

@@ -28,14 +28,14 @@ bool step_builds_extension(const Step *step) {
 void step_compiles(const Step *step, Cited what) {
     Arena *arena = step_arena(step);
     Stage *stage = step->stage;
-    const Installed *torch = stage_framework(stage, "torch");
+    const Installed *torch = stage_component(stage, "torch");
     if (step->conditional)
         return;
     Compilation compilation = {what, stage->image.base, .has_nvcc = stage->has_nvcc,
                                .nvcc = stage->nvcc};
     /* Only an extension of torch is bound to torch's CUDA and its list of architectures. */
     if (torch && !matches_any(what.text, "nvcc cmake make llama-cpp-python pycuda cupy")) {
-        compilation.torch_cuda = torch->framework.cuda;
+        compilation.torch_cuda = torch->component.cuda;
         compilation.may_download = matches_any(what.text, "flash-attn mamba-ssm causal-conv1d");
         if (!compilation.may_download)
             compilation.archs =

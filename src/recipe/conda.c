@@ -26,7 +26,7 @@ static Version conda_pin(const char *text) {
     return version_parse(text + strspn(text, "="));
 }
 
-static void install_torch(const Step *step, Framework torch, const char *environment) {
+static void install_torch(const Step *step, Component torch, const char *environment) {
     Arena *arena = step_arena(step);
     Stage *stage = step->stage;
     if (step->conditional || (!version_known(torch.cuda.value) && torch.has_cuda.state != NO)) {
@@ -56,7 +56,7 @@ static bool is_harmless(const Step *step, const char *name) {
 static void install(const Step *step, Words packages, const char *environment) {
     Arena *arena = step_arena(step);
     Stage *stage = step->stage;
-    Framework torch = {.name = "torch", .package = "torch", .from_conda = true};
+    Component torch = {.name = "torch", .package = "torch", .from_conda = true};
     const char *stranger = NULL, *of_torch = NULL;
     bool occupied = false;
     FOR_EACH (installed, stage->installed)

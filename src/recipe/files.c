@@ -271,17 +271,17 @@ static void take_packages(const Step *step, const Stage *other, const char *from
     FOR_EACH (each, other->installed) {
         Installed installed = *each;
         installed.environment = moved_environment(arena, each->environment, from, path);
-        const Installed *present = stage_framework(stage, each->framework.name);
+        const Installed *present = stage_component(stage, each->component.name);
         if (!carries(from, each)) {
             if (matches_any(from, "*-packages/*"))
                 step_doubt(step, CHANGES_PACKAGES, "copies a part of another stage's packages");
         } else if (present && same_environment(present->environment, installed.environment) &&
-                   !(str_equal(present->framework.release, each->framework.release) &&
-                     version_agrees(present->framework.cuda.value, each->framework.cuda.value))) {
-            step_doubt(step, CHANGES_PACKAGES, "copies one %s over another", each->framework.name);
+                   !(str_equal(present->component.release, each->component.release) &&
+                     version_agrees(present->component.cuda.value, each->component.cuda.value))) {
+            step_doubt(step, CHANGES_PACKAGES, "copies one %s over another", each->component.name);
         } else {
             step_install(step, installed);
-            if (str_equal(each->framework.name, "torch"))
+            if (str_equal(each->component.name, "torch"))
                 stage->companions = (StrList){other->companions.items, other->companions.count,
                                               other->companions.count};
         }
@@ -292,7 +292,7 @@ static void take_packages(const Step *step, const Stage *other, const char *from
     if (other->has_nvcc == UNKNOWN) /* conda may have put it among the packages */
         stage_lose_track(stage);
     stage->image.libraries_known &= other->image.libraries_known;
-    stage->image.lost_framework |= other->image.lost_framework;
+    stage->image.lost_component |= other->image.lost_component;
 }
 
 void step_copy_from(const Step *step, const Stage *other, const char *from, const char *path) {

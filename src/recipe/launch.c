@@ -48,7 +48,7 @@ static bool may_shadow(const Step *step, const char *entry) {
         if (str_equal(installed->environment, folder))
             return false;
         shadows |= step_context_path(step, path_join(step_arena(step), folder,
-                                                     installed->framework.name)) != NULL;
+                                                     installed->component.name)) != NULL;
     }
     return shadows;
 }
@@ -96,9 +96,9 @@ static void weigh_environment(const Step *step) {
         if (!same_environment(installed->environment, environment) &&
             !strlist_contains(search, installed->environment)) {
             stage_doubt(step_arena(step), step->stage, CHANGES_PACKAGES,
-                        installed->framework.version.source,
+                        installed->component.version.source,
                         "installs %s outside the Python environment that the container starts in",
-                        installed->framework.name);
+                        installed->component.name);
             return;
         }
 }

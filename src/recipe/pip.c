@@ -19,21 +19,21 @@ const Row *pip_package_row(const RecipeFile *file, const char *name) {
     return recipe_row(file, "recipe_packages.tsv", name, NULL);
 }
 
-static const Installed *framework_here(const PipRequest *request, const char *name) {
-    const Installed *installed = stage_framework(request->step->stage, name);
+static const Installed *component_here(const PipRequest *request, const char *name) {
+    const Installed *installed = stage_component(request->step->stage, name);
     return installed && same_environment(installed->environment, request->environment) ? installed
                                                                                        : NULL;
 }
 
 /* What is not known may ask for another release of any framework that the command leaves open. */
-static void doubt_frameworks(const Install *install, const char *only, const char *source,
+static void doubt_components(const Install *install, const char *only, const char *source,
                              const char *reason) {
     const PipRequest *request = install->request;
     Stage *stage = install->step->stage;
     StrList lost = {0};
     FOR_EACH (installed, stage->installed) {
-        const char *name = installed->framework.name;
-        if (!request->no_dependencies && framework_here(request, name) &&
+        const char *name = installed->component.name;
+        if (!request->no_dependencies && component_here(request, name) &&
             !strlist_contains(install->held, name) && (!only || str_equal(name, only)))
             VEC_PUSH(request->arena, lost, name);
     }
@@ -49,7 +49,7 @@ static void doubt_frameworks(const Install *install, const char *only, const cha
 
 static void doubt_torch(const Install *install, const Wanted *wanted) {
     if (!strlist_contains(install->held, "torch"))
-        doubt_frameworks(install, "torch", wanted->source,
+        doubt_components(install, "torch", wanted->source,
                          str_format(install->request->arena,
                                     "installs %s, which chooses its own torch",
                                     wanted->dependency.name));
@@ -67,7 +67,7 @@ static void follow_companion(const Install *install, const Wanted *wanted) {
     const PipRequest *request = install->request;
     Arena *arena = request->arena;
     Stage *stage = install->step->stage;
-    const Installed *torch = framework_here(request, "torch");
+    const Installed *torch = component_here(request, "torch");
     const char *name = wanted->dependency.name, *release = pip_pinned_release(arena, wanted);
     const char *needs =
         companion_needs(install->step->file->source->knowledge, name,
@@ -77,7 +77,7 @@ static void follow_companion(const Install *install, const Wanted *wanted) {
         return;
     bool held = strlist_contains(install->held, "torch");
     bool fits = torch && needs && !request->reinstall &&
-                pip_allows(arena, needs, torch->framework.version.value);
+                pip_allows(arena, needs, torch->component.version.value);
     if (!held && !fits) {
         doubt_torch(install, wanted);
         return;
@@ -138,10 +138,10 @@ static bool follow_cuda_package(const PipRequest *request, const Wanted *wanted)
 
 /* Whether the image's torch meets what a package needs, so that pip leaves it alone. */
 static bool torch_suffices(const Install *install, const Row *row) {
-    const Installed *torch = framework_here(install->request, "torch");
+    const Installed *torch = component_here(install->request, "torch");
     const char *needs = row_text(row, "torch"), *companion = row_text(row, "companion");
     return !needs || (torch && !install->request->reinstall &&
-                      pip_allows(install->request->arena, needs, torch->framework.version.value) &&
+                      pip_allows(install->request->arena, needs, torch->component.version.value) &&
                       (!companion || has_companion(install->step->stage, companion)));
 }
 
@@ -180,7 +180,7 @@ static void doubt_strangers(const Install *install) {
         names.count = MOST_NAMED;
     }
     if (names.count)
-        doubt_frameworks(install, NULL, install->stranger_source,
+        doubt_components(install, NULL, install->stranger_source,
                          str_format(arena, "installs %s, whose needs and GPU code are not known",
                                     str_enumerate(arena, names)));
 }
@@ -195,8 +195,8 @@ void pip_install(const Step *step, Words arguments, bool uv) {
     if (request.dry_run)
         return;
     FOR_EACH (wanted, request.wanted) {
-        const char *name = pip_framework_of(&wanted->dependency);
-        if (name && (pip_install_framework(&request, wanted, name) ||
+        const char *name = pip_component_of(&wanted->dependency);
+        if (name && (pip_install_component(&request, wanted, name) ||
                      specifier_pin(wanted->dependency.specifier)))
             strlist_add_unique(request.arena, &install.held, name);
     }
@@ -204,12 +204,12 @@ void pip_install(const Step *step, Words arguments, bool uv) {
         if (is_companion(wanted))
             follow_companion(&install, wanted);
     FOR_EACH (wanted, request.wanted)
-        if (!is_companion(wanted) && !pip_framework_of(&wanted->dependency))
+        if (!is_companion(wanted) && !pip_component_of(&wanted->dependency))
             follow_package(&install, wanted, follow_cuda_package(&request, wanted));
     doubt_strangers(&install);
     if (request.unread.text) {
         request.no_dependencies = false; /* what was not read may name a framework itself */
-        doubt_frameworks(&install, NULL, request.unread.source, request.unread.text);
+        doubt_components(&install, NULL, request.unread.source, request.unread.text);
     }
 }
 
@@ -221,12 +221,12 @@ void pip_uninstall(const Step *step, Words arguments, bool uv) {
     FOR_EACH (wanted, request.wanted) {
         const char *package = wanted->dependency.name;
         const char *name =
-            matches_any(package, "jax jaxlib") ? "jax" : pip_framework_of(&wanted->dependency);
+            matches_any(package, "jax jaxlib") ? "jax" : pip_component_of(&wanted->dependency);
         const char *kind = row_text(pip_package_row(step->file, package), "kind");
-        if (name && framework_here(&request, name) && step->conditional) {
+        if (name && component_here(&request, name) && step->conditional) {
             stage_forget(step->stage, name);
             step_doubt(step, CHANGES_NO_FACT, "removes %s under a condition", package);
-        } else if (name && framework_here(&request, name)) {
+        } else if (name && component_here(&request, name)) {
             stage_remove(step->stage, name);
             step->stage->uninstalled = (Cited){name, wanted->source};
         } else if (is_companion(wanted)) {

@@ -32,9 +32,9 @@ void pip_weigh_setting(const Step *step, const char *name, const char *value);
 void pip_configure(const Step *step, const char *text);
 
 /* pip_frameworks.c. NULL where the package is none of the frameworks in the tables. */
-const char *pip_framework_of(const Dependency *dependency);
+const char *pip_component_of(const Dependency *dependency);
 /* False where pip leaves what is there. */
-bool pip_install_framework(const PipRequest *request, const Wanted *wanted, const char *name);
+bool pip_install_component(const PipRequest *request, const Wanted *wanted, const char *name);
 /* NULL unless it names one release, or one series. */
 const char *pip_pinned_release(Arena *arena, const Wanted *wanted);
 /* Whether a specifier, which may be NULL, is known to allow the release. */

@@ -6,13 +6,13 @@
 
 #include <string.h>
 
-void framework_take_build(Knowledge *knowledge, Framework *framework, const char *channel) {
-    Builds builds = builds_of(knowledge, framework->name);
+void component_take_build(Knowledge *knowledge, Component *component, const char *channel) {
+    Builds builds = builds_of(knowledge, component->name);
     const Build *only = NULL;
     FOR_EACH (build, builds) {
-        if (!version_known(framework->version.value) ||
-            !build_is_release(build, framework->version.value) ||
-            version_compare(build->cuda, framework->cuda.value) != 0 ||
+        if (!version_known(component->version.value) ||
+            !build_is_release(build, component->version.value) ||
+            version_compare(build->cuda, component->cuda.value) != 0 ||
             (channel && !strlist_contains(build->channels, channel)))
             continue;
         if (only && !version_agrees(only->cuda, build->cuda))
@@ -21,9 +21,9 @@ void framework_take_build(Knowledge *knowledge, Framework *framework, const char
     }
     if (!only)
         return;
-    framework->cuda = (VersionFact){only->cuda, framework->version.source};
-    framework->cudnn = (VersionFact){only->cudnn, framework->version.source};
-    framework->has_cuda = flag_of(true, framework->version.source);
+    component->cuda = (VersionFact){only->cuda, component->version.source};
+    component->cudnn = (VersionFact){only->cudnn, component->version.source};
+    component->has_cuda = flag_of(true, component->version.source);
 }
 
 bool pip_allows(Arena *arena, const char *specifier, Version release) {
@@ -46,7 +46,7 @@ static bool is_pypi(const PipRequest *request, const char *index) {
 
 /* A build such as 2.1.0+cu118 outranks PyPI's 2.1.0, so an extra index decides where the release is
  * pinned and the index has it. */
-static void choose_torch_build(const PipRequest *request, Framework *torch) {
+static void choose_torch_build(const PipRequest *request, Component *torch) {
     Knowledge *knowledge = request->step->file->source->knowledge;
     const char *source = torch->version.source, *tag = str_after(torch->release, "+");
     const char *extra = torch->release ? request->extra_index : NULL;
@@ -61,11 +61,11 @@ static void choose_torch_build(const PipRequest *request, Framework *torch) {
     } else if (variant.kind && certain) {
         torch->has_cuda = flag_of(true, source);
     } else if (variant.kind) {
-        framework_take_build(knowledge, torch, "index");
+        component_take_build(knowledge, torch, "index");
         if (torch->has_cuda.state != YES)
             torch->cuda.value = (Version){0};
     } else if (!tag && is_pypi(request, request->index) && is_pypi(request, extra)) {
-        framework_take_build(knowledge, torch, "pypi");
+        component_take_build(knowledge, torch, "pypi");
     }
     request->step->stage->meant_for_gpu |= variant.kind && torch->has_cuda.state == YES;
 }
@@ -73,7 +73,7 @@ static void choose_torch_build(const PipRequest *request, Framework *torch) {
 /* The index of a CUDA version that torch has left behind gets no new release, so its last one is
  * what an unpinned line takes. */
 static void assume_last_of_index(const PipRequest *request, const Wanted *wanted,
-                                 Framework *torch) {
+                                 Component *torch) {
     Builds builds = builds_of(request->step->file->source->knowledge, "torch");
     const Build *last = NULL;
     FOR_EACH (build, builds)
@@ -88,24 +88,24 @@ static void assume_last_of_index(const PipRequest *request, const Wanted *wanted
 
 static void choose_other_build(const PipRequest *request, const Wanted *wanted,
                                Installed *installed) {
-    Framework *framework = &installed->framework;
+    Component *component = &installed->component;
     const char *name = wanted->dependency.name;
     const char *extras = str_join(request->arena, wanted->dependency.extras, ",");
     const char *family = str_after(*extras ? extras : name, "cuda");
     Version cuda = version_parse(family);
     if (cuda.part[0] >= 80)
         cuda = variant_of_tag(str_format(request->arena, "cu%s", family)).cuda;
-    framework->cuda = (VersionFact){cuda, wanted->source};
+    component->cuda = (VersionFact){cuda, wanted->source};
     installed->brings_cuda = matches_any(extras, "*cuda* *ctk*") && !str_contains(extras, "local");
     request->step->stage->meant_for_gpu |= family || str_ends(name, "-gpu");
     if (version_known(cuda))
-        framework->has_cuda = flag_of(true, wanted->source);
+        component->has_cuda = flag_of(true, wanted->source);
     /* ONNX Runtime has builds for other CUDA versions on indexes of its own. */
-    if (!str_equal(framework->name, "onnxruntime") || !(request->index || request->extra_index))
-        framework_take_build(request->step->file->source->knowledge, framework, NULL);
+    if (!str_equal(component->name, "onnxruntime") || !(request->index || request->extra_index))
+        component_take_build(request->step->file->source->knowledge, component, NULL);
 }
 
-const char *pip_framework_of(const Dependency *dependency) {
+const char *pip_component_of(const Dependency *dependency) {
     const char *name = dependency->name;
     if (matches_any(name, "tensorflow tensorflow-gpu"))
         return "tensorflow";
@@ -139,12 +139,12 @@ static bool is_satisfied(const PipRequest *request, const Wanted *wanted,
     const char *release = pip_pinned_release(request->arena, wanted);
     if (!present || !same_environment(present->environment, request->environment) ||
         request->reinstall || (request->upgrade && !release) || dependency->url || wanted->open ||
-        dependency->extras.count || (release && !present->framework.release) ||
-        (str_contains(release, "+") && !str_equal(release, present->framework.release)))
+        dependency->extras.count || (release && !present->component.release) ||
+        (str_contains(release, "+") && !str_equal(release, present->component.release)))
         return false;
-    return !dependency->specifier.count || str_equal(release, present->framework.release) ||
+    return !dependency->specifier.count || str_equal(release, present->component.release) ||
            pip_allows(request->arena, specifier_text(request->arena, dependency->specifier),
-                      present->framework.version.value);
+                      present->component.version.value);
 }
 
 static void add_gap(const PipRequest *request, const char *name, const Wanted *wanted,
@@ -153,11 +153,11 @@ static void add_gap(const PipRequest *request, const char *name, const Wanted *w
                   str_format(request->arena, "%s %s", wanted->source, why));
 }
 
-bool pip_install_framework(const PipRequest *request, const Wanted *wanted, const char *name) {
+bool pip_install_component(const PipRequest *request, const Wanted *wanted, const char *name) {
     Stage *stage = request->step->stage;
-    const Installed *present = stage_framework(stage, name);
+    const Installed *present = stage_component(stage, name);
     if (is_satisfied(request, wanted, present) ||
-        !recipe_charge(request->step->file, COST_OF_FRAMEWORK))
+        !recipe_charge(request->step->file, COST_OF_COMPONENT))
         return false;
     const char *release = pip_pinned_release(request->arena, wanted);
     bool direct = wanted->dependency.url && !release;
@@ -175,16 +175,16 @@ bool pip_install_framework(const PipRequest *request, const Wanted *wanted, cons
                            .brings_cuda = true,
                            .environment = request->environment};
     if (str_equal(name, "torch"))
-        choose_torch_build(request, &installed.framework);
+        choose_torch_build(request, &installed.component);
     else
         choose_other_build(request, wanted, &installed);
     if (!release && str_equal(name, "torch") && !wanted->open)
-        assume_last_of_index(request, wanted, &installed.framework);
+        assume_last_of_index(request, wanted, &installed.component);
     if (wanted->open)
         add_gap(request, name, wanted, "takes its version from a variable that has no value");
     else if (!release)
         add_gap(request, name, wanted, "pins no release, so the day of the build decides");
-    else if (installed.framework.has_cuda.state == UNKNOWN)
+    else if (installed.component.has_cuda.state == UNKNOWN)
         add_gap(request, name, wanted, "installs a build that the tables cannot identify");
     else if (request->no_dependencies && installed.brings_cuda)
         add_gap(request, name, wanted, "installs it without the packages that it needs");

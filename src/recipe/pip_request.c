@@ -239,7 +239,7 @@ PipRequest pip_request(const Step *step, Words arguments, bool uv) {
 }
 
 void pip_weigh_setting(const Step *step, const char *name, const char *value) {
-    if (stage_framework(step->stage, "torch") &&
+    if (stage_component(step->stage, "torch") &&
         matches_any(
             name,
             "*index-url find-links PIP_*INDEX_URL PIP_FIND_LINKS UV_*INDEX* UV_TORCH_BACKEND") &&

@@ -61,8 +61,8 @@ bool same_environment(const char *a, const char *b) {
 }
 
 void step_install(const Step *step, Installed installed) {
-    const char *name = installed.framework.name;
-    const Installed *present = stage_framework(step->stage, name);
+    const char *name = installed.component.name;
+    const Installed *present = stage_component(step->stage, name);
     if (present && !same_environment(present->environment, installed.environment) &&
         !same_environment(installed.environment, step_active_environment(step)))
         stage_add_gap(step_arena(step), step->stage, name,

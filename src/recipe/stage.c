@@ -4,7 +4,7 @@
 
 #include <string.h>
 
-enum { MOST_COMPILATIONS = 32, MOST_GAPS = 16, MOST_FRAMEWORKS = 128 };
+enum { MOST_COMPILATIONS = 32, MOST_GAPS = 16, MOST_COMPONENTS = 128 };
 
 Stage stage_from_stage(Arena *arena, const Stage *parent) {
     Stage stage = *parent;
@@ -31,8 +31,8 @@ void stage_doubt(Arena *arena, Stage *stage, Changes changes, const char *source
     va_end(arguments);
     StrList lost = {0};
     while (changes & CHANGES_PACKAGES && stage->installed.count) {
-        VEC_PUSH(arena, lost, stage->installed.items[0].framework.name);
-        stage_forget(stage, stage->installed.items[0].framework.name);
+        VEC_PUSH(arena, lost, stage->installed.items[0].component.name);
+        stage_forget(stage, stage->installed.items[0].component.name);
     }
     if (changes & CHANGES_CUDA)
         stage_lose_track(stage);
@@ -55,15 +55,15 @@ void stage_lose_track(Stage *stage) {
     stage->image.libraries_known = false;
 }
 
-Installed *stage_framework(const Stage *stage, const char *name) {
+Installed *stage_component(const Stage *stage, const char *name) {
     FOR_EACH (installed, stage->installed)
-        if (str_equal(installed->framework.name, name))
+        if (str_equal(installed->component.name, name))
             return installed;
     return NULL;
 }
 
 void stage_remove(Stage *stage, const char *name) {
-    Installed *installed = stage_framework(stage, name);
+    Installed *installed = stage_component(stage, name);
     if (installed)
         *installed = stage->installed.items[--stage->installed.count];
     if (str_equal(name, "torch"))
@@ -71,14 +71,14 @@ void stage_remove(Stage *stage, const char *name) {
 }
 
 void stage_install(Arena *arena, Stage *stage, Installed installed) {
-    stage_remove(stage, installed.framework.name);
-    installed.framework.is_package = true;
+    stage_remove(stage, installed.component.name);
+    installed.component.is_package = true;
     VEC_PUSH(arena, stage->installed, installed);
 }
 
 void stage_forget(Stage *stage, const char *name) {
-    const Installed *installed = stage_framework(stage, name);
-    stage->image.lost_framework |= installed && installed->brings_cuda;
+    const Installed *installed = stage_component(stage, name);
+    stage->image.lost_component |= installed && installed->brings_cuda;
     stage->image.libraries_known = false;
     stage_remove(stage, name);
 }
@@ -91,20 +91,20 @@ const char *unknown_reason(Arena *arena, const char *text) {
 }
 
 /* Services that are built from one file share their frameworks. */
-static size_t place_of(Arena *arena, Target *target, const Framework *framework) {
-    FOR_EACH (known, target->frameworks)
-        if (str_equal(known->name, framework->name) &&
-            str_equal(known->version.source, framework->version.source) &&
-            !strcmp(known->version.value.text, framework->version.value.text) &&
-            !strcmp(known->cuda.value.text, framework->cuda.value.text))
-            return (size_t)(known - target->frameworks.items);
-    VEC_PUSH(arena, target->frameworks, *framework);
-    return target->frameworks.count - 1;
+static size_t place_of(Arena *arena, Target *target, const Component *component) {
+    FOR_EACH (known, target->components)
+        if (str_equal(known->name, component->name) &&
+            str_equal(known->version.source, component->version.source) &&
+            !strcmp(known->version.value.text, component->version.value.text) &&
+            !strcmp(known->cuda.value.text, component->cuda.value.text))
+            return (size_t)(known - target->components.items);
+    VEC_PUSH(arena, target->components, *component);
+    return target->components.count - 1;
 }
 
 /* The target has one list of packages, so they are stated for a lone image only. */
 static void state_companions(Arena *arena, const Stage *stage, Target *target) {
-    const Installed *torch = stage_framework(stage, "torch");
+    const Installed *torch = stage_component(stage, "torch");
     if (!torch || stage->image.service)
         return;
     FOR_EACH (companion, stage->companions) {
@@ -112,22 +112,22 @@ static void state_companions(Arena *arena, const Stage *stage, Target *target) {
         if (parts.count == 2)
             VEC_PUSH(arena, target->packages,
                      (Package){parts.items[0], parts.items[1], "the image",
-                               torch->framework.version.source});
+                               torch->component.version.source});
     }
 }
 
 /* Only the tables know the GPU code of a release. */
-static void doubt_unlisted(const RecipeSource *source, Stage *stage, const Framework *framework) {
-    Builds builds = builds_of(source->knowledge, framework->name);
-    bool torch = str_equal(framework->name, "torch");
+static void doubt_unlisted(const RecipeSource *source, Stage *stage, const Component *component) {
+    Builds builds = builds_of(source->knowledge, component->name);
+    bool torch = str_equal(component->name, "torch");
     FOR_EACH (build, builds)
-        if (build_is_release(build, framework->version.value) &&
-            (!torch || version_agrees(build->cuda, framework->cuda.value)))
+        if (build_is_release(build, component->version.value) &&
+            (!torch || version_agrees(build->cuda, component->cuda.value)))
             return;
-    if (framework->release && framework->has_cuda.state == YES)
-        stage_add_gap(source->arena, stage, framework->name,
+    if (component->release && component->has_cuda.state == YES)
+        stage_add_gap(source->arena, stage, component->name,
                       str_format(source->arena, "%s brings a build that the tables do not list",
-                                 framework->version.source));
+                                 component->version.source));
 }
 
 void stage_finish(const RecipeSource *source, Stage *stage, Target *target) {
@@ -144,12 +144,12 @@ void stage_finish(const RecipeSource *source, Stage *stage, Target *target) {
                                  image.base.source));
     }
     FOR_EACH (installed, stage->installed)
-        if (target->frameworks.count < MOST_FRAMEWORKS)
+        if (target->components.count < MOST_COMPONENTS)
             VEC_PUSH(arena, image.holdings,
-                     (Holding){(int)place_of(arena, target, &installed->framework),
+                     (Holding){(int)place_of(arena, target, &installed->component),
                                installed->from_base, installed->brings_cuda});
     FOR_EACH (installed, stage->installed)
-        doubt_unlisted(source, stage, &installed->framework);
+        doubt_unlisted(source, stage, &installed->component);
     if (stage->uninstalled.text && !stage->installed.count && !stage->gaps.count)
         stage_add_gap(arena, stage, "frameworks",
                       str_format(arena, "%s removes %s, which leaves none to judge",

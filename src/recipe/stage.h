@@ -10,7 +10,7 @@ enum { LARGEST_RECIPE = 256 << 10, MOST_STAGES = 128, MOST_VARIABLES = 512 };
 /* Files that name each other, anchors and variables can make a small recipe endless work. So all
  * reading is charged, in bytes of text, to one budget that is far above what real recipes need. */
 enum { READING_BUDGET = 2 << 20, COST_OF_FILE = 2048, COST_OF_WORD = 16 };
-enum { COST_OF_FRAMEWORK = 4096 }; /* for looking up its builds */
+enum { COST_OF_COMPONENT = 4096 }; /* for looking up its builds */
 
 /* A file that is being read. */
 typedef struct {
@@ -22,7 +22,7 @@ typedef struct {
 } RecipeFile;
 
 typedef struct {
-    Framework framework;
+    Component component;
     bool from_base, brings_cuda;
     const char *environment; /* see environment_name() */
 } Installed;
@@ -112,7 +112,7 @@ void stage_add_compilation(Arena *arena, Stage *stage, Compilation compilation);
 /* Something may have added a toolkit or CUDA libraries. */
 void stage_lose_track(Stage *stage);
 /* NULL where the stage has no such framework. */
-Installed *stage_framework(const Stage *stage, const char *name);
+Installed *stage_component(const Stage *stage, const char *name);
 void stage_install(Arena *arena, Stage *stage, Installed installed);
 void stage_remove(Stage *stage, const char *name);
 /* Removes a framework that may still be there. */
@@ -123,7 +123,7 @@ const char *unknown_reason(Arena *arena, const char *text);
 void stage_finish(const RecipeSource *source, Stage *stage, Target *target);
 
 /* States the framework's CUDA where its release has one build on the channel (NULL: on any). */
-void framework_take_build(Knowledge *knowledge, Framework *framework, const char *channel);
+void component_take_build(Knowledge *knowledge, Component *component, const char *channel);
 
 /* Applies the variables that the container's runtime reads, which no command can change. */
 void stage_read_runtime_variables(Arena *arena, Stage *stage);

@@ -80,8 +80,8 @@ const char *no_fault_summary(Arena *arena, const Diagnosis *diagnosis) {
     if (!conclusive)
         return "found no fault, but had too little to go on";
     StrList titles = {0};
-    FOR_EACH (framework, facts->target.frameworks)
-        VEC_PUSH(arena, titles, framework_title(arena, framework));
+    FOR_EACH (component, facts->target.components)
+        VEC_PUSH(arena, titles, component_title(arena, component));
     return str_format(arena, "found nothing that would stop %s on %s",
                       titles.count ? str_enumerate(arena, titles) : "CUDA",
                       facts->host.described      ? "the described machine"

@@ -21,11 +21,11 @@ typedef enum {
     REMEDY_ADVICE,    /* no fact can express it: shown as written, and never called checked */
     REMEDY_VARIABLE,  /* set `variable` to `value`, or unset it where that is NULL */
     REMEDY_DRIVER,    /* a working driver of version `driver` or later (any, where unknown) */
-    REMEDY_BUILD,     /* another build of `framework` that suits the machine */
+    REMEDY_BUILD,     /* another build of `component` that suits the machine */
     REMEDY_INSTALL,   /* install `packages` with the environment's installer */
     REMEDY_REINSTALL, /* remove `unwanted`, then install `packages` over what is there */
     REMEDY_REBUILD,   /* compile `packages` against what is installed */
-    REMEDY_SOURCE,    /* compile `framework` itself for the machine's GPUs */
+    REMEDY_SOURCE,    /* compile `component` itself for the machine's GPUs */
     REMEDY_CUDNN_DEB, /* install and hold the system's libcudnn7 for the stack's CUDA */
     REMEDY_LIBRARY,   /* install the wheel that holds `library`, which a message names */
 } RemedyKind;
@@ -38,7 +38,7 @@ typedef struct {
     StrList commands;
     const char *variable, *value;
     Version driver;
-    const Framework *framework;
+    const Component *component;
     bool other_release; /* no build of the present release will do */
     StrList packages, unwanted;
     const char *library;

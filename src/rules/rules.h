@@ -30,12 +30,12 @@ void judge_libraries(Judge *judge);
 void judge_library_versions(Judge *judge);
 void judge_simulator(Judge *judge);
 void judge_compiling(Judge *judge);
-/* Comes after the families that judge frameworks, whose findings it ties to lines. */
+/* Comes after the families that judge components, whose findings it ties to lines. */
 void judge_recipe(Judge *judge);
-/* judge_build() for each framework, or for every build that the facts allow it to be. */
+/* judge_build() for each component, or for every build that the facts allow it to be. */
 void judge_builds(Judge *judge);
 /* The three below. */
-void judge_build(Judge *judge, const Framework *framework);
-void judge_gpu_code(Judge *judge, const Framework *framework);
-void judge_driver_version(Judge *judge, const Framework *framework);
-void judge_known_defects(Judge *judge, const Framework *framework);
+void judge_build(Judge *judge, const Component *component);
+void judge_gpu_code(Judge *judge, const Component *component);
+void judge_driver_version(Judge *judge, const Component *component);
+void judge_known_defects(Judge *judge, const Component *component);

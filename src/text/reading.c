@@ -31,40 +31,40 @@ void state_driver(Reading *reading, const char *version, const char *source) {
     state_version(&reading->facts->host.driver.version, version_parse(version), source);
 }
 
-Framework *state_framework(Reading *reading, const char *name) {
+Component *state_component(Reading *reading, const char *name) {
     Target *target = &reading->facts->target;
-    FOR_EACH (framework, target->frameworks)
-        if (str_equal(framework->name, name))
-            return framework;
-    VEC_PUSH(reading->arena, target->frameworks,
-             (Framework){.name = name, .is_package = true, .package = name});
-    return &target->frameworks.items[target->frameworks.count - 1];
+    FOR_EACH (component, target->components)
+        if (str_equal(component->name, name))
+            return component;
+    VEC_PUSH(reading->arena, target->components,
+             (Component){.name = name, .is_package = true, .package = name});
+    return &target->components.items[target->components.count - 1];
 }
 
 void state_build_cuda(Reading *reading, const char *name, Version cuda, const char *source) {
-    Framework *framework = state_framework(reading, name);
-    if (!version_known(cuda) || framework->has_cuda.state == NO)
+    Component *component = state_component(reading, name);
+    if (!version_known(cuda) || component->has_cuda.state == NO)
         return;
-    state_flag(&framework->has_cuda, true, source);
-    state_version(&framework->cuda, version_prefix(cuda, 2), source);
+    state_flag(&component->has_cuda, true, source);
+    state_version(&component->cuda, version_prefix(cuda, 2), source);
 }
 
 void state_release(Reading *reading, const char *name, const char *release, const char *source) {
-    Framework *framework = state_framework(reading, name);
+    Component *component = state_component(reading, name);
     Version version = version_parse(release);
-    if (!version_known(version) || version_compare(version, framework->version.value) != 0)
+    if (!version_known(version) || version_compare(version, component->version.value) != 0)
         return;
-    if (version.count > framework->version.value.count)
-        framework->release = release;
-    state_version(&framework->version, version, source);
+    if (version.count > component->version.value.count)
+        component->release = release;
+    state_version(&component->version, version, source);
     state_build_cuda(reading, name, variant_cuda_of_release(release), source);
     if (str_contains(release, "+rocm"))
-        framework->accelerator = "AMD's ROCm";
+        component->accelerator = "AMD's ROCm";
     if (str_contains(release, "+cpu") || str_contains(release, "+rocm"))
-        state_flag(&framework->has_cuda, false, source);
+        state_flag(&component->has_cuda, false, source);
 }
 
-static const char *framework_of_package(const char *package) {
+static const char *component_of_package(const char *package) {
     static const char *const names[][2] = {{"torch", "torch"},
                                            {"tensorflow", "tensorflow"},
                                            {"tensorflow-gpu", "tensorflow"},
@@ -83,9 +83,9 @@ static const char *framework_of_package(const char *package) {
 
 void state_package(Reading *reading, const char *name, const char *release, const char *source) {
     Target *target = &reading->facts->target;
-    const char *framework = framework_of_package(name);
-    if (framework)
-        state_release(reading, framework, release, source);
+    const char *component = component_of_package(name);
+    if (component)
+        state_release(reading, component, release, source);
     if (target_package(target, name) || !version_known(version_parse(release)))
         return;
     Package package = {.name = name,

@@ -33,7 +33,7 @@ void state_version(VersionFact *fact, Version version, const char *source);
 void state_flag(Flag *flag, bool value, const char *source);
 void state_driver(Reading *reading, const char *version, const char *source);
 /* The framework of that name, added if it is new. The pointer lasts until the next is added. */
-Framework *state_framework(Reading *reading, const char *name);
+Component *state_component(Reading *reading, const char *name);
 /* `release` is as written; a tag such as +cu121, +cpu or +rocm6.0 states the build too. */
 void state_release(Reading *reading, const char *name, const char *release, const char *source);
 void state_build_cuda(Reading *reading, const char *name, Version cuda, const char *source);

@@ -4,10 +4,10 @@
 #include <string.h>
 
 static void add(Reading *reading, const char *id, const Match *match) {
-    Testimony *testimony = &reading->facts->testimony;
-    if (testimony_symptom(testimony, id))
+    Reported *reported = &reading->facts->reported;
+    if (reported_symptom(reported, id))
         return;
-    VEC_PUSH(reading->arena, testimony->symptoms,
+    VEC_PUSH(reading->arena, reported->symptoms,
              (Symptom){id,
                        document_quote(reading->document, match->start, match->end),
                        match->source,
@@ -49,7 +49,7 @@ static void read_messages(Reading *reading) {
             VEC_PUSH(reading->arena, pieces, *row);
             continue;
         }
-        if (testimony_symptom(&reading->facts->testimony, id))
+        if (reported_symptom(&reading->facts->reported, id))
             continue;
         for (size_t i = pieces.count; i-- > 0 && strchr(pattern, '%');)
             if (str_contains(pattern, pieces.items[i].cells.items[0]))
@@ -161,7 +161,7 @@ void read_symptoms(Reading *reading) {
     read_messages(&seen);
     read_error_codes(&seen);
     read_known_defects(&seen);
-    const Symptom *build = testimony_symptom(&reading->facts->testimony, "build-failed");
+    const Symptom *build = reported_symptom(&reading->facts->reported, "build-failed");
     if (build)
         state_flag(&reading->facts->toolchain.compiling, true, build->source);
 }

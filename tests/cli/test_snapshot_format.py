@@ -16,8 +16,8 @@ HEADERS = re.sub(
 )
 # What a snapshot does not hold, and why.
 LEFT_OUT = {
-    "Facts.testimony": "only a pasted report has it",
-    "Framework.anonymous": "only a pasted report has it",
+    "Facts.reported": "only a pasted report has it",
+    "Component.anonymous": "only a pasted report has it",
     "Library.code_source": "only a pasted report or a plan has it",
     "Library.code_range": "only a pasted report has it",
     "Library.mapped": "only a running command has it",

@@ -42,7 +42,7 @@ static GpuCode mostly_turing(Arena *arena) {
     return code;
 }
 
-static void a_few_files_do_not_make_a_framework_fit(void **state) {
+static void a_few_files_do_not_make_a_component_fit(void **state) {
     GpuCode code = mostly_turing(*state);
     assert_int_equal(code_fit(&code, COVER_ANY, 90), FIT_SASS);
     assert_int_equal(code_fit(&code, COVER_MOST, 90), FIT_PTX);
@@ -74,7 +74,7 @@ static void architectures_are_sorted_without_repeats(void **state) {
 int main(void) {
     const struct CMUnitTest tests[] = {
         ARENA_TEST(code_serves_the_gpus_that_can_run_it),
-        ARENA_TEST(a_few_files_do_not_make_a_framework_fit),
+        ARENA_TEST(a_few_files_do_not_make_a_component_fit),
         ARENA_TEST(unseen_code_proves_no_absence),
         ARENA_TEST(architectures_are_sorted_without_repeats),
     };

@@ -53,7 +53,7 @@ static void a_blocked_gpu_is_the_schedulers_doing_where_there_is_one(void **stat
 static void a_simulator_needs_no_gpu(void **state) {
     Facts facts = {.host.has_nvidia_gpu = {NO}};
     assert_string_equal(causes(*state, &facts), "no-nvidia-gpu");
-    Framework *program = VEC_ADD(*state, facts.target.frameworks);
+    Component *program = VEC_ADD(*state, facts.target.components);
     VEC_PUSH(*state, program->libraries,
              (Library){.kind.id = "cudart", .flavour = FLAVOUR_SIMULATOR});
     assert_string_equal(causes(*state, &facts), "");

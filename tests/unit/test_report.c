@@ -96,10 +96,10 @@ static void a_healthy_machine_gets_a_few_lines(void **state) {
     for (int i = 0; i < 8; i++)
         VEC_PUSH(*state, facts->host.gpus, (Gpu){.name = "H100", .capability = 90});
     facts->host.driver.version.value = version_parse("580.65.06");
-    Framework torch = {.name = "torch", .release = "2.10.0", .cuda = {version_parse("12.9.1")}};
+    Component torch = {.name = "torch", .release = "2.10.0", .cuda = {version_parse("12.9.1")}};
     VEC_PUSH(*state, torch.libraries,
              (Library){.kind.id = "cudnn", .version = version_parse("9.10")});
-    VEC_PUSH(*state, facts->target.frameworks, torch);
+    VEC_PUSH(*state, facts->target.components, torch);
     assert_string_equal(as_text(*state, diagnosis, false),
                         "ok: found nothing that would stop torch 2.10.0 on this machine\n"
                         "\n"

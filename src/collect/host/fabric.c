@@ -1,7 +1,7 @@
 /* Whether NVSwitch joins the GPUs, and whether Fabric Manager runs. */
+#include "facts/fabric.h"
 #include "base/path.h"
 #include "collect/host/parts.h"
-#include "facts/fabric.h"
 
 #include <string.h>
 

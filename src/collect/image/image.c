@@ -65,7 +65,7 @@ Variables image_describe(Collector *collector, const Pack *pack, const char *pat
                : variables_with(arena, variables, "HOME", home_of(collector, pack->user));
 }
 
-static bool has_framework(Collector *collector, const char *interpreter) {
+static bool has_component(Collector *collector, const char *interpreter) {
     static const char *const modules[] = {"torch", "tensorflow", "jax", "cupy", "onnxruntime"};
     Collector quiet = *collector;
     quiet.unchecked = &(Gaps){0};
@@ -77,7 +77,7 @@ static bool has_framework(Collector *collector, const char *interpreter) {
     return false;
 }
 
-/* The interpreters that have a framework, one for each prefix; `first`, which may be NULL, leads.
+/* The interpreters that have a component, one for each prefix; `first`, which may be NULL, leads.
  */
 static StrList environments(Collector *collector, const char *first) {
     static const char patterns[] = "/* /opt/* /usr/local /usr/local/envs/* /*/envs/* /opt/*/envs/* "
@@ -97,7 +97,7 @@ static StrList environments(Collector *collector, const char *first) {
         if (!folder || strlist_contains(seen, folder))
             continue;
         VEC_PUSH(arena, seen, folder);
-        if (has_framework(collector, *interpreter))
+        if (has_component(collector, *interpreter))
             VEC_PUSH(arena, found, *interpreter);
     }
     return found;
@@ -133,8 +133,8 @@ static void collect_cuda_libraries(Collector *collector, const Host *host, Targe
             strlist_add_unique(arena, &folders, *folder);
     }
     target->path = "/";
-    Framework framework = {.name = "the image", .path = "/"};
-    if (collect_libraries_in(collector, host, folders, framework, target))
+    Component component = {.name = "the image", .path = "/"};
+    if (collect_libraries_in(collector, host, folders, component, target))
         return;
     gaps_add(arena, collector->unchecked, "frameworks",
              "the image has no framework and no CUDA library in the usual places; --python names "
@@ -160,8 +160,8 @@ static void read_debian_packages(Collector *collector, Target *target) {
             continue;
         package.cuda = version_prefix(version_parse(str_after(package.release, "+cuda")), 2);
         VEC_PUSH(arena, target->packages, package);
-        FOR_EACH (framework, target->frameworks)
-            FOR_EACH (library, framework->libraries)
+        FOR_EACH (component, target->components)
+            FOR_EACH (library, component->libraries)
                 if (!version_known(library->cuda) && str_starts(library->real_path, "/usr/lib/") &&
                     str_equal(package.name, str_replace(arena, library->name, ".so.", "")))
                     library->cuda = package.cuda;
@@ -187,7 +187,7 @@ static void add_compat(Collector *collector, const Host *host, Target *target,
     Version driver = host->driver.version.value;
     if (!found.count || host->platform.wsl || host->platform.jetson)
         return;
-    Framework any = {.name = "the CUDA runtime"};
+    Component any = {.name = "the CUDA runtime"};
     Stack stack = stack_start(collector, host, target, &any, NULL);
     Library compat =
         stack_library(&stack, stack_open(&stack, found.items[0], NULL, NEED_FOR_GPU), NEED_FOR_GPU);
@@ -252,9 +252,9 @@ const char *collect_image(Collector *collector, const Image *image, const char *
     }
     target->image = *image;
     read_debian_packages(collector, target);
-    FOR_EACH (framework, target->frameworks)
-        inject_driver(collector, host, target, &framework->libraries);
-    if (!target->frameworks.count)
+    FOR_EACH (component, target->components)
+        inject_driver(collector, host, target, &component->libraries);
+    if (!target->components.count)
         inject_driver(collector, host, target, &target->bare);
     collect_toolchain(collector, target, &facts->toolchain);
     facts->toolchain.links_libcuda = (Flag){0}; /* it comes with the driver */

@@ -1,7 +1,7 @@
 /* A wheel or a conda package by itself. What it depends on is not there yet, and so is no fault. */
 #include "base/path.h"
-#include "collect/packages/frameworks.h"
 #include "collect/image/image.h"
+#include "collect/packages/frameworks.h"
 #include "collect/program.h"
 
 #include <string.h>
@@ -47,11 +47,11 @@ static Version runtime_needed(const Summary *summary) {
 
 /* A package may hold one module for each GPU or each CUDA and choose as it runs, so the code of its
  * own modules is judged together, and its CUDA is known only where they agree. */
-static void pool_own_code(Collector *collector, Framework *framework) {
+static void pool_own_code(Collector *collector, Component *component) {
     Library *first = NULL;
     Version cuda = {0};
     bool agree = true;
-    FOR_EACH (library, framework->libraries) {
+    FOR_EACH (library, component->libraries) {
         if (library->state != LIBRARY_OK || library->kind.role == ROLE_DRIVER)
             continue;
         Version own = runtime_needed(summaries_get(collector->summaries, library->path, 0));
@@ -70,54 +70,54 @@ static void pool_own_code(Collector *collector, Framework *framework) {
         library->code = (GpuCode){0};
     }
     if (!agree) {
-        framework->cuda = (VersionFact){0};
+        component->cuda = (VersionFact){0};
         gaps_add(collector->arena, collector->unchecked, "the driver that it needs",
                  "it holds builds for several CUDA versions");
-    } else if (!version_known(framework->cuda.value) && version_known(cuda)) {
-        framework_set_cuda(framework, cuda, framework->path);
+    } else if (!version_known(component->cuda.value) && version_known(cuda)) {
+        component_set_cuda(component, cuda, component->path);
     }
 }
 
 /* NAME-VERSION-TAGS, for wheels and conda packages alike. */
-static Framework named_after_file(Arena *arena, const char *path) {
+static Component named_after_file(Arena *arena, const char *path) {
     const char *name = path_name(path), *release = name;
     while ((release = str_after(release, "-")) && !is_digit(*release))
         ;
-    Framework framework = {.name = name, .path = path};
+    Component component = {.name = name, .path = path};
     if (release) {
-        framework.name = str_slice(arena, name, (size_t)(release - name) - 1);
-        framework_set_release(&framework, str_slice(arena, release, strcspn(release, "-")), path);
+        component.name = str_slice(arena, name, (size_t)(release - name) - 1);
+        component_set_release(&component, str_slice(arena, release, strcspn(release, "-")), path);
     }
-    return framework;
+    return component;
 }
 
 static void collect_libraries(Collector *collector, const char *top, const Host *host,
                               Target *target) {
     Arena *arena = collector->arena;
-    Framework framework = named_after_file(arena, top);
-    Stack stack = stack_start(collector, host, target, &framework, NULL);
+    Component component = named_after_file(arena, top);
+    Stack stack = stack_start(collector, host, target, &component, NULL);
     StrList paths = shared_libraries(collector, top);
     VEC_PUSH(arena, stack.own_patterns, "*");
     FOR_EACH (path, paths)
         if (summaries_get(collector->summaries, *path, 0)->state != BINARY_NOT_ELF)
             stack_open(&stack, *path, NULL, NEED_AT_START);
     stack_finish(&stack);
-    framework_take_cuda_version(&framework);
-    pool_own_code(collector, &framework);
+    component_take_cuda_version(&component);
+    pool_own_code(collector, &component);
     /* nvidia_cublas_cu12-12.4.5.8-py3-none-manylinux2014_x86_64.whl */
-    Version named = version_parse(str_after(framework.name, "_cu"));
-    if (!version_known(framework.cuda.value) && named.part[0] >= 11 && named.part[0] < 100)
-        framework_set_cuda(&framework, version_prefix(named, 1), top);
-    if (framework.has_cuda.state == UNKNOWN)
+    Version named = version_parse(str_after(component.name, "_cu"));
+    if (!version_known(component.cuda.value) && named.part[0] >= 11 && named.part[0] < 100)
+        component_set_cuda(&component, version_prefix(named, 1), top);
+    if (component.has_cuda.state == UNKNOWN)
         gaps_add(arena, collector->unchecked, "whether it uses CUDA",
                  "it holds no Linux library with GPU code, and none that links to CUDA");
-    VEC_PUSH(arena, target->frameworks, framework);
+    VEC_PUSH(arena, target->components, component);
 }
 
-static void leave_out_dependencies(Collector *collector, Framework *framework) {
+static void leave_out_dependencies(Collector *collector, Component *component) {
     Libraries present = {0};
     StrList absent = {0};
-    FOR_EACH (library, framework->libraries) {
+    FOR_EACH (library, component->libraries) {
         /* Nor is a link into another package broken. */
         bool elsewhere = library->state == LIBRARY_MISSING ||
                          (library->path && !tree_exists(collector->tree, library->path));
@@ -126,7 +126,7 @@ static void leave_out_dependencies(Collector *collector, Framework *framework) {
         if (!elsewhere && library->kind.role != ROLE_DRIVER)
             VEC_PUSH(collector->arena, present, *library);
     }
-    framework->libraries = present;
+    component->libraries = present;
     if (absent.count)
         gaps_add_aside(collector->arena, collector->unchecked,
                        str_enumerate(collector->arena, absent),
@@ -134,10 +134,10 @@ static void leave_out_dependencies(Collector *collector, Framework *framework) {
 }
 
 /* The newest glibc that the package's libraries ask for, where the machine's is older. */
-static void compare_glibc(Collector *collector, const Host *host, Framework *framework) {
+static void compare_glibc(Collector *collector, const Host *host, Component *component) {
     const VersionFact *glibc = &host->platform.glibc;
     Library libc = {"libc.so.6", glibc->source, .version = glibc->value};
-    FOR_EACH (library, framework->libraries) {
+    FOR_EACH (library, component->libraries) {
         const Summary *summary = summaries_get(collector->summaries, library->path, 0);
         FOR_EACH (need, summary->version_needs)
             if (!need->weak && libc.lacks.count < 64 &&
@@ -147,7 +147,7 @@ static void compare_glibc(Collector *collector, const Host *host, Framework *fra
     }
     libc.kind = library_kind(collector->knowledge, libc.name);
     if (libc.lacks.count && libc.path)
-        VEC_PUSH(collector->arena, framework->libraries, libc);
+        VEC_PUSH(collector->arena, component->libraries, libc);
 }
 
 void collect_package(Collector *collector, const Pack *pack, const Host *host, Target *target) {
@@ -164,16 +164,16 @@ void collect_package(Collector *collector, const Pack *pack, const Host *host, T
         target->python.installer = INSTALLER_CONDA;
     }
     target->python.prefix = pack->top;
-    collect_frameworks(collector, host, target);
-    if (!target->frameworks.count)
+    collect_components(collector, host, target);
+    if (!target->components.count)
         collect_libraries(collector, pack->top, host, target);
     FOR_EACH (gap, *collector->unchecked)
         if (str_equal(gap->what, "the system's libraries"))
             *gap = (Gap){gap->what, "a package does not hold them", NO};
     target->python.prefix = NULL; /* no command can be aimed at it */
-    FOR_EACH (framework, target->frameworks) {
-        leave_out_dependencies(collector, framework);
+    FOR_EACH (component, target->components) {
+        leave_out_dependencies(collector, component);
         if (!host->described)
-            compare_glibc(collector, host, framework);
+            compare_glibc(collector, host, component);
     }
 }

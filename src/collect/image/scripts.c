@@ -1,7 +1,7 @@
 /* The statements that a shell carries out by itself: assignments, conditions and activations. */
 #include "base/path.h"
-#include "collect/image/shell.h"
 #include "collect/image/script_words.h"
+#include "collect/image/shell.h"
 #include "collect/python/settings.h"
 #include "knowledge/startup.h"
 

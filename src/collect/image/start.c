@@ -1,8 +1,8 @@
 /* From an image's first command to the Python that it ends up running. */
 #include "base/path.h"
+#include "collect/image/script_words.h"
 #include "collect/image/shell.h"
 #include "collect/python/python.h"
-#include "collect/image/script_words.h"
 #include "collect/python/settings.h"
 #include "knowledge/startup.h"
 

@@ -1,8 +1,8 @@
 /* Compiled modules of other packages that link to torch, each loaded into torch's process. */
 #include "base/path.h"
-#include "collect/stack/copies.h"
 #include "collect/packages/frameworks.h"
 #include "collect/python/python.h"
+#include "collect/stack/copies.h"
 #include "collect/stack/unresolved.h"
 
 #include <string.h>
@@ -80,7 +80,7 @@ static void find_undefined(Stack *stack, const Load *module, Extension *extensio
 
 static void examine(Stack *stack, const char *package, const char *path) {
     Collector *collector = stack->collector;
-    FOR_EACH (known, stack->framework->extensions)
+    FOR_EACH (known, stack->component->extensions)
         if (str_equal(known->module.path, path))
             return;
     size_t first = process_loads(stack->process).count;
@@ -106,7 +106,7 @@ static void examine(Stack *stack, const char *package, const char *path) {
         find_undefined(stack, module, &extension);
     stack_read_code(stack, &extension.module);
     stack_unload(stack, first);
-    VEC_PUSH(collector->arena, stack->framework->extensions, extension);
+    VEC_PUSH(collector->arena, stack->component->extensions, extension);
 }
 
 /* A module built for another Python is never imported. */
@@ -175,7 +175,7 @@ static void search_folder(Stack *stack, const char *root, int deepest) {
     }
 }
 
-static bool torch_is_whole(const Framework *torch) {
+static bool torch_is_whole(const Component *torch) {
     bool any = false;
     FOR_EACH (library, torch->libraries) {
         if (library->own && library->state != LIBRARY_OK)
@@ -187,19 +187,19 @@ static bool torch_is_whole(const Framework *torch) {
 
 void collect_extensions(Stack *stack, Distributions distributions) {
     Collector *collector = stack->collector;
-    if (!torch_is_whole(stack->framework))
+    if (!torch_is_whole(stack->component))
         return;
     FOR_EACH (distribution, distributions)
         search_record(stack, distribution);
     FOR_EACH (entry, stack->target->python.search_path) {
-        if (path_within(stack->framework->path, *entry) && !str_ends(*entry, "-packages"))
+        if (path_within(stack->component->path, *entry) && !str_ends(*entry, "-packages"))
             continue; /* torch's own source */
         search_folder(stack, *entry, str_ends(*entry, "-packages") ? 0 : DEEPEST_FOLDER);
         StrList finders = tree_glob_in(collector->tree, *entry, "__editable___*_finder.py");
         FOR_EACH (finder, finders) {
             StrList folders = python_editable_folders(collector, *finder);
             FOR_EACH (folder, folders)
-                if (!path_within(*folder, path_parent(collector->arena, stack->framework->path)))
+                if (!path_within(*folder, path_parent(collector->arena, stack->component->path)))
                     search_folder(stack, *folder, DEEPEST_FOLDER);
         }
     }

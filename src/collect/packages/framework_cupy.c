@@ -11,16 +11,16 @@ static Version cuda_of_package(const char *package) {
 
 static void read_build(Stack *stack) {
     Collector *collector = stack->collector;
-    Framework *cupy = stack->framework;
-    const char *path = framework_file(stack, ".data/_wheel.json");
+    Component *cupy = stack->component;
+    const char *path = component_file(stack, ".data/_wheel.json");
     Version cuda = version_parse(str_after(tree_text(collector->tree, path), "\"cuda\": \""));
     if (str_starts(cupy->package, "cupy-rocm")) {
         cupy->has_cuda = flag_of(false, cupy->version.source);
         cupy->accelerator = "AMD's ROCm";
     } else if (version_known(cuda)) {
-        framework_set_cuda(cupy, cuda, path);
+        component_set_cuda(cupy, cuda, path);
     } else {
-        framework_set_cuda(cupy, cuda_of_package(cupy->package), cupy->version.source);
+        component_set_cuda(cupy, cuda_of_package(cupy->package), cupy->version.source);
     }
     /* The 11.x wheels start at 11.2, where NVRTC's SONAME stops changing. */
     if (cupy->cuda.value.count == 1 && cupy->cuda.value.part[0] == 11)
@@ -31,11 +31,11 @@ static void read_build(Stack *stack) {
  * loader does, and then under CUDA_PATH. */
 static void open_through_pathfinder(Stack *stack, const char *stem, const Load *caller, Need need) {
     Collector *collector = stack->collector;
-    const char *soname = library_soname(collector->knowledge, stem, stack->framework->cuda.value);
+    const char *soname = library_soname(collector->knowledge, stem, stack->component->cuda.value);
     if (!soname || stack_open_from_wheel(stack, "*", soname, need))
         return;
     const char *prefix = stack->target->python.prefix;
-    if (stack->framework->from_conda && prefix &&
+    if (stack->component->from_conda && prefix &&
         stack_open_match(stack, path_join(collector->arena, prefix, "lib"), soname, need))
         return;
     const char *homes[] = {variables_get(collector->variables, "CUDA_PATH"),
@@ -53,22 +53,22 @@ void collect_cupy(Stack *stack, Distributions distributions) {
                                             "libcurand", "libcusparse", "libcusolver"};
     (void)distributions;
     Arena *arena = stack->collector->arena;
-    const char *site = path_parent(arena, stack->framework->path);
+    const char *site = path_parent(arena, stack->component->path);
     read_build(stack);
     const Load *core =
-        framework_open_module(stack, site, "cupy_backends/cuda/api/runtime.*so", NEED_AT_START);
+        component_open_module(stack, site, "cupy_backends/cuda/api/runtime.*so", NEED_AT_START);
     bool pathfinder = str_contains(
-        tree_text(stack->collector->tree, framework_file(stack, "_environment.py")), "pathfinder");
+        tree_text(stack->collector->tree, component_file(stack, "_environment.py")), "pathfinder");
     /* cuda-pathfinder opens what a library needs before the library, so these too beat the path. */
-    if (pathfinder && stack->framework->has_cuda.state == YES)
-        framework_preload_wheels(stack, "libcublasLt libnvJitLink", NEED_FOR_SOME);
-    for (size_t i = 0; stack->framework->has_cuda.state == YES && i < ARRAY_COUNT(libraries); i++) {
+    if (pathfinder && stack->component->has_cuda.state == YES)
+        component_preload_wheels(stack, "libcublasLt libnvJitLink", NEED_FOR_SOME);
+    for (size_t i = 0; stack->component->has_cuda.state == YES && i < ARRAY_COUNT(libraries); i++) {
         /* Every kernel goes through NVRTC; each of the rest serves one family of functions. */
         Need need = i == 0 ? NEED_FOR_GPU : NEED_FOR_SOME;
         if (pathfinder)
             open_through_pathfinder(stack, libraries[i], core, need);
-        else if (version_known(stack->framework->cuda.value))
-            framework_open_cuda_library(stack, libraries[i], core, need);
+        else if (version_known(stack->component->cuda.value))
+            component_open_cuda_library(stack, libraries[i], core, need);
     }
     stack_open_match(stack, site, "cupy/cuda/cub.*so", NEED_FOR_SOME);
     stack_finish(stack);

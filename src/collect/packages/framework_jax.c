@@ -16,11 +16,11 @@ static const char *plugin_folder(Stack *stack) {
 static const Load *load_plugin(Stack *stack, const char *folder, const char *init) {
     Collector *collector = stack->collector;
     Version cuda = version_parse(str_after(path_name(folder), "xla_cuda"));
-    framework_set_cuda(stack->framework, cuda, folder);
-    framework_read_cudnn_requirement(stack,
+    component_set_cuda(stack->component, cuda, folder);
+    component_read_cudnn_requirement(stack,
                                      str_format(collector->arena, "jax-cuda%s-plugin", cuda.text));
     if (str_contains(init, "libcudart.so"))
-        framework_preload_wheels(stack,
+        component_preload_wheels(stack,
                                  "libcudart libnvrtc libcublas libcublasLt libnccl libcupti "
                                  "libcusparse libcusolver libcufft libcudnn",
                                  NEED_FOR_GPU);
@@ -32,10 +32,10 @@ static const Load *load_plugin(Stack *stack, const char *folder, const char *ini
 
 /* Up to 0.4.29 the GPU code could be in jaxlib itself: 0.4.13+cuda12.cudnn89. */
 static const Load *load_gpu_jaxlib(Stack *stack, const Distribution *jaxlib, const char *folder) {
-    Framework *jax = stack->framework;
+    Component *jax = stack->component;
     int cuda = version_parse(str_after(jaxlib->release, "+cuda")).part[0];
     int cudnn = version_parse(str_after(jaxlib->release, "cudnn")).part[0];
-    framework_set_cuda(jax,
+    component_set_cuda(jax,
                        cuda >= 100 ? version_of(cuda / 10, cuda % 10, -1)
                                    : version_of(cuda ? cuda : -1, -1, -1),
                        jaxlib->metadata);
@@ -64,15 +64,15 @@ static void open_checked_libraries(Stack *stack, const Load *caller, const char 
                                         "libcusparse"};
     Arena *arena = stack->collector->arena;
     for (size_t i = 0; i < ARRAY_COUNT(stems); i++)
-        framework_open_cuda_library(stack, stems[i], caller, NEED_FOR_GPU);
+        component_open_cuda_library(stack, stems[i], caller, NEED_FOR_GPU);
     /* These are opened by modules of their own, which have the wheels in their search paths. */
     bool lenient = checks(arena, init, "cublas") && !checks(arena, init, "cusolver");
     Need solver_need = lenient ? NEED_FOR_SOME : NEED_FOR_GPU;
-    framework_preload_wheels(stack, "libcusolver", solver_need);
-    framework_open_cuda_library(stack, "libcusolver", caller, solver_need);
+    component_preload_wheels(stack, "libcusolver", solver_need);
+    component_open_cuda_library(stack, "libcusolver", caller, solver_need);
     if (checks(arena, init, "cupti")) {
-        framework_preload_wheels(stack, "libcupti", NEED_FOR_GPU);
-        framework_open_cuda_library(stack, "libcupti", caller, NEED_FOR_GPU);
+        component_preload_wheels(stack, "libcupti", NEED_FOR_GPU);
+        component_open_cuda_library(stack, "libcupti", caller, NEED_FOR_GPU);
     }
 }
 
@@ -91,9 +91,9 @@ void collect_jax(Stack *stack, Distributions distributions) {
                 tree_glob_in(collector->tree, folder, "cuda/*.so").count)) {
         caller = load_gpu_jaxlib(stack, jaxlib, folder);
     } else {
-        stack->framework->has_cuda = flag_of(false, "no jax-cuda plugin is installed");
+        stack->component->has_cuda = flag_of(false, "no jax-cuda plugin is installed");
         if (distributions_find(distributions, "jax-rocm*", NULL))
-            stack->framework->accelerator = "AMD's ROCm";
+            stack->component->accelerator = "AMD's ROCm";
     }
     if (caller && load_succeeded(caller))
         open_checked_libraries(stack, caller, init);

@@ -16,7 +16,7 @@ static const char *configured(Arena *arena, const char *header, const char *macr
 static void read_build(Stack *stack, const char *folder) {
     Collector *collector = stack->collector;
     Arena *arena = collector->arena;
-    Framework *tensorflow = stack->framework;
+    Component *tensorflow = stack->component;
     const char *path = str_format(arena, "%s/python/platform/build_info.py", folder);
     const char *info = tree_text(collector->tree, path);
     const char *is_cuda = build_setting(info, "is_cuda_build");
@@ -39,8 +39,8 @@ static void read_build(Stack *stack, const char *folder) {
         cuda = configured(arena, header, "TF_CUDA_VERSION");
         cudnn = configured(arena, header, "TF_CUDNN_VERSION");
     }
-    framework_set_cuda(tensorflow, version_parse(cuda), path);
-    framework_read_cudnn_requirement(stack, tensorflow->package);
+    component_set_cuda(tensorflow, version_parse(cuda), path);
+    component_read_cudnn_requirement(stack, tensorflow->package);
     if (!version_known(tensorflow->cudnn.value))
         tensorflow->cudnn = (VersionFact){version_parse(cudnn), path};
 }
@@ -50,21 +50,21 @@ static void open_cuda_libraries(Stack *stack, const Load *caller) {
     static const char *const stems[] = {"libcudart",   "libcublas",   "libcufft",
                                         "libcusolver", "libcusparse", "libcudnn"};
     for (size_t i = 0; i < ARRAY_COUNT(stems); i++)
-        framework_open_cuda_library(stack, stems[i], caller, NEED_FOR_GPU);
+        component_open_cuda_library(stack, stems[i], caller, NEED_FOR_GPU);
 }
 
 void collect_tensorflow(Stack *stack, Distributions distributions) {
     (void)distributions;
     /* 1.15 to 2.1 keep their code in a second package. */
-    const char *folder = str_format(stack->collector->arena, "%s_core", stack->framework->path);
+    const char *folder = str_format(stack->collector->arena, "%s_core", stack->component->path);
     if (!tree_is_directory(stack->collector->tree, folder))
-        folder = stack->framework->path;
+        folder = stack->component->path;
     read_build(stack, folder);
-    framework_open_module(stack, folder, "python/_pywrap_tensorflow_internal.so", NEED_AT_START);
+    component_open_module(stack, folder, "python/_pywrap_tensorflow_internal.so", NEED_AT_START);
     const Load *caller = stack_find(stack, "libtensorflow_framework");
     if (!caller)
         caller = stack_open_match(stack, folder, "libtensorflow_framework.so*", NEED_AT_START);
-    if (stack->framework->has_cuda.state == YES && (!caller || load_succeeded(caller)))
+    if (stack->component->has_cuda.state == YES && (!caller || load_succeeded(caller)))
         open_cuda_libraries(stack, caller);
     stack_finish(stack);
 }

@@ -9,13 +9,13 @@ static bool is_set(const char *value) {
 
 static void read_version_file(Stack *stack) {
     Arena *arena = stack->collector->arena;
-    Framework *torch = stack->framework;
-    const char *path = framework_file(stack, "version.py");
+    Component *torch = stack->component;
+    const char *path = component_file(stack, "version.py");
     const char *text = tree_text(stack->collector->tree, path);
     const char *cuda = python_assignment(arena, text, "cuda");
-    framework_set_release(torch, python_assignment(arena, text, "__version__"), path);
+    component_set_release(torch, python_assignment(arena, text, "__version__"), path);
     if (is_set(cuda))
-        framework_set_cuda(torch, version_parse(cuda), path);
+        component_set_cuda(torch, version_parse(cuda), path);
     else if (cuda)
         torch->has_cuda = flag_of(false, path);
     if (is_set(python_assignment(arena, text, "hip")))
@@ -26,13 +26,13 @@ static void read_version_file(Stack *stack) {
 
 static void read_cudnn_version(Stack *stack) {
     Collector *collector = stack->collector;
-    Framework *torch = stack->framework;
-    const char *path = framework_file(stack, "include/caffe2/core/macros.h");
+    Component *torch = stack->component;
+    const char *path = component_file(stack, "include/caffe2/core/macros.h");
     const char *stated = str_after(tree_text(collector->tree, path), "{\"CUDNN_VERSION\", \"");
     torch->cudnn = (VersionFact){version_parse(stated), path};
     torch->cudnn_is_exact = version_known(torch->cudnn.value);
     if (!torch->cudnn_is_exact)
-        framework_read_cudnn_requirement(stack, "torch");
+        component_read_cudnn_requirement(stack, "torch");
     if (!version_known(torch->cudnn.value) && torch->from_conda)
         torch->cudnn =
             conda_lowest_dependency(collector, stack->target->python.prefix, "pytorch", "cudnn");
@@ -75,7 +75,7 @@ static bool all_loaded_since(const Stack *stack, size_t first) {
  * tries again; from 2.5 on it preloads some or all of them after a success too. */
 static void load_global_dependencies(Stack *stack, const char *init) {
     Arena *arena = stack->collector->arena;
-    const char *path = framework_file(stack, "lib/libtorch_global_deps.so");
+    const char *path = component_file(stack, "lib/libtorch_global_deps.so");
     const char *all = between(arena, init, "def _preload_cuda_deps", "\nif (USE_RTLD");
     size_t first = process_loads(stack->process).count;
     stack_open(stack, path, NULL, NEED_AT_START);
@@ -99,10 +99,10 @@ static void load_global_dependencies(Stack *stack, const char *init) {
 
 static void load_module(Stack *stack, const char *init) {
     static const char *const libraries[] = {"lib/libtorch_cuda.so", "lib/libtorch.so"};
-    const char *folder = stack->framework->path;
+    const char *folder = stack->component->path;
     bool opened = stack_open_match(stack, folder, "_C.*so", NEED_AT_START);
     if (!opened && str_contains(init, "from torch._C import"))
-        stack_open(stack, framework_file(stack, "_C.so"), NULL, NEED_AT_START);
+        stack_open(stack, component_file(stack, "_C.so"), NULL, NEED_AT_START);
     for (size_t i = 0; i < ARRAY_COUNT(libraries); i++)
         if (!stack_find(stack, library_stem(stack->collector->arena, path_name(libraries[i]))))
             opened |= stack_open_match(stack, folder, libraries[i], NEED_AT_START) != NULL;
@@ -113,7 +113,7 @@ static void load_module(Stack *stack, const char *init) {
 
 static void load_lazy_library(Stack *stack, const char *name, const char *caller_stem) {
     const Load *caller = stack_find(stack, caller_stem);
-    const char *path = framework_file(stack, path_join(stack->collector->arena, "lib", name));
+    const char *path = component_file(stack, path_join(stack->collector->arena, "lib", name));
     FileInfo info;
     if (!caller || !load_succeeded(caller) || tree_lstat(stack->collector->tree, path, &info))
         return;
@@ -135,17 +135,17 @@ static Truth read_cxx11_abi(Stack *stack) {
 }
 
 void collect_torch(Stack *stack, Distributions distributions) {
-    const char *init = tree_text(stack->collector->tree, framework_file(stack, "__init__.py"));
+    const char *init = tree_text(stack->collector->tree, component_file(stack, "__init__.py"));
     read_version_file(stack);
-    if (stack->framework->has_cuda.state == YES)
+    if (stack->component->has_cuda.state == YES)
         read_cudnn_version(stack);
     if (str_contains(init, "libtorch_global_deps") ||
-        tree_exists(stack->collector->tree, framework_file(stack, "lib/libtorch_global_deps.so")))
+        tree_exists(stack->collector->tree, component_file(stack, "lib/libtorch_global_deps.so")))
         load_global_dependencies(stack, init);
     load_module(stack, init);
     load_lazy_library(stack, "libcaffe2_nvrtc.so", "libtorch_cpu");
     load_lazy_library(stack, "libtorch_cuda_linalg.so", "libtorch_cpu");
     stack_finish(stack);
-    stack->framework->cxx11_abi = read_cxx11_abi(stack);
+    stack->component->cxx11_abi = read_cxx11_abi(stack);
     collect_extensions(stack, distributions);
 }

@@ -12,9 +12,9 @@ typedef struct {
     const char *own_libraries; /* patterns */
     Coverage coverage;
     void (*collect)(Stack *stack, Distributions distributions);
-} FrameworkKind;
+} ComponentKind;
 
-static const FrameworkKind kinds[] = {
+static const ComponentKind kinds[] = {
     {"torch", "torch", "libtorch* libc10* libcaffe2* libATen* libTH* libshm.so _C.*", COVER_MOST,
      collect_torch},
     {"tensorflow", "tensorflow-gpu tensorflow tf-nightly* tensorflow-cpu* tensorflow-rocm",
@@ -25,8 +25,8 @@ static const FrameworkKind kinds[] = {
      collect_onnxruntime},
 };
 
-const char *framework_file(const Stack *stack, const char *name) {
-    return path_join(stack->collector->arena, stack->framework->path, name);
+const char *component_file(const Stack *stack, const char *name) {
+    return path_join(stack->collector->arena, stack->component->path, name);
 }
 
 const char *python_assignment(Arena *arena, const char *text, const char *name) {
@@ -35,26 +35,26 @@ const char *python_assignment(Arena *arena, const char *text, const char *name) 
     return plain || !annotated ? plain : str_field(arena, strchr(annotated, '='), "", '=');
 }
 
-void framework_set_release(Framework *framework, const char *release, const char *source) {
+void component_set_release(Component *component, const char *release, const char *source) {
     if (!version_known(version_parse(release)))
         return;
-    framework->release = release;
-    framework->version = (VersionFact){version_parse(release), source};
+    component->release = release;
+    component->version = (VersionFact){version_parse(release), source};
 }
 
-void framework_set_cuda(Framework *framework, Version cuda, const char *source) {
-    framework->has_cuda = flag_of(true, source);
-    framework->cuda = (VersionFact){version_prefix(cuda, 2), source};
+void component_set_cuda(Component *component, Version cuda, const char *source) {
+    component->has_cuda = flag_of(true, source);
+    component->cuda = (VersionFact){version_prefix(cuda, 2), source};
 }
 
-void framework_read_cudnn_requirement(Stack *stack, const char *package_pattern) {
+void component_read_cudnn_requirement(Stack *stack, const char *package_pattern) {
     FOR_EACH (package, stack->target->packages) {
         if (!str_matches(package->name, package_pattern))
             continue;
         FOR_EACH (requirement, package->requirements)
             if (str_starts(requirement->name, "nvidia-cudnn") &&
-                !version_known(stack->framework->cudnn.value))
-                stack->framework->cudnn =
+                !version_known(stack->component->cudnn.value))
+                stack->component->cudnn =
                     (VersionFact){specifier_floor(specifier_read(stack->collector->arena,
                                                                  requirement->specifier)),
                                   package->source};
@@ -62,11 +62,11 @@ void framework_read_cudnn_requirement(Stack *stack, const char *package_pattern)
     }
 }
 
-const Load *framework_open_module(Stack *stack, const char *folder, const char *pattern,
+const Load *component_open_module(Stack *stack, const char *folder, const char *pattern,
                                   Need need) {
     Arena *arena = stack->collector->arena;
     const Load *load = stack_open_match(stack, folder, pattern, need);
-    const Package *package = target_package(stack->target, stack->framework->package);
+    const Package *package = target_package(stack->target, stack->component->package);
     if (load || !package)
         return load;
     const char *wanted = path_join(arena, folder, pattern);
@@ -84,24 +84,24 @@ const Load *framework_open_module(Stack *stack, const char *folder, const char *
 }
 
 static const char *soname_for(Stack *stack, const char *stem) {
-    const Framework *framework = stack->framework;
+    const Component *component = stack->component;
     if (!str_equal(stem, "libcudnn"))
-        return library_soname(stack->collector->knowledge, stem, framework->cuda.value);
-    int major = framework->cudnn.value.part[0];
+        return library_soname(stack->collector->knowledge, stem, component->cuda.value);
+    int major = component->cudnn.value.part[0];
     return major ? str_format(stack->collector->arena, "libcudnn.so.%d", major) : NULL;
 }
 
-void framework_open_cuda_library(Stack *stack, const char *stem, const Load *caller, Need need) {
+void component_open_cuda_library(Stack *stack, const char *stem, const Load *caller, Need need) {
     const char *soname = soname_for(stack, stem);
     if (soname)
         stack_open(stack, soname, caller, need);
     else
         gaps_add(stack->collector->arena, stack->collector->unchecked,
-                 str_format(stack->collector->arena, "%s for %s", stem, stack->framework->name),
+                 str_format(stack->collector->arena, "%s for %s", stem, stack->component->name),
                  "which version this build loads is not known");
 }
 
-void framework_preload_wheels(Stack *stack, const char *stems, Need need) {
+void component_preload_wheels(Stack *stack, const char *stems, Need need) {
     StrList list = str_words(stack->collector->arena, stems, " ");
     FOR_EACH (stem, list) {
         const char *soname = soname_for(stack, *stem);
@@ -110,7 +110,7 @@ void framework_preload_wheels(Stack *stack, const char *stems, Need need) {
     }
 }
 
-static const Distribution *distribution_of(Arena *arena, const FrameworkKind *kind,
+static const Distribution *distribution_of(Arena *arena, const ComponentKind *kind,
                                            Distributions all, const char *site) {
     StrList patterns = str_words(arena, kind->distributions, " ");
     FOR_EACH (pattern, patterns) {
@@ -121,8 +121,8 @@ static const Distribution *distribution_of(Arena *arena, const FrameworkKind *ki
     return NULL;
 }
 
-/* The folder that the running process had imported the framework from, or NULL. */
-static const char *imported_folder(Collector *collector, const FrameworkKind *kind) {
+/* The folder that the running process had imported the component from, or NULL. */
+static const char *imported_folder(Collector *collector, const ComponentKind *kind) {
     Arena *arena = collector->arena;
     FOR_EACH (path, collector->mapped)
         for (const char *folder = *path; strlen(folder) > 1; folder = path_parent(arena, folder))
@@ -134,15 +134,15 @@ static const char *imported_folder(Collector *collector, const FrameworkKind *ki
 }
 
 /* jax's own folder holds no compiled code. */
-static bool was_imported(Collector *collector, const FrameworkKind *kind) {
+static bool was_imported(Collector *collector, const ComponentKind *kind) {
     FOR_EACH (path, collector->mapped)
         if (str_equal(kind->name, "jax") && str_contains(*path, "/jaxlib/"))
             return true;
     return imported_folder(collector, kind) != NULL;
 }
 
-static const char *framework_folder(Collector *collector, const Target *target,
-                                    const FrameworkKind *kind) {
+static const char *component_folder(Collector *collector, const Target *target,
+                                    const ComponentKind *kind) {
     const char *expected = python_find_module(collector, &target->python, kind->name);
     const char *actual = imported_folder(collector, kind);
     bool agree =
@@ -151,9 +151,9 @@ static const char *framework_folder(Collector *collector, const Target *target,
 }
 
 static void collect_one(Collector *collector, const Host *host, Target *target,
-                        const FrameworkKind *kind, Distributions all) {
+                        const ComponentKind *kind, Distributions all) {
     Arena *arena = collector->arena;
-    const char *folder = framework_folder(collector, target, kind);
+    const char *folder = component_folder(collector, target, kind);
     const Distribution *distribution =
         distribution_of(arena, kind, all, folder ? path_parent(arena, folder) : NULL);
     if (!folder) {
@@ -164,31 +164,31 @@ static void collect_one(Collector *collector, const Host *host, Target *target,
         return;
     }
     distribution = distribution ? distribution : distribution_of(arena, kind, all, NULL);
-    Framework framework = {
+    Component component = {
         .name = kind->name, .path = folder, .is_package = true, .package = kind->name};
     if (distribution) {
-        framework.package = distribution->name;
-        framework.from_conda =
+        component.package = distribution->name;
+        component.from_conda =
             str_starts(distribution_file(collector, distribution, "INSTALLER"), "conda");
-        framework_set_release(&framework, distribution->release, distribution->metadata);
+        component_set_release(&component, distribution->release, distribution->metadata);
     }
     const char *interpreter = target->python.interpreter;
     bool starts = interpreter && summaries_get(collector->summaries, interpreter, 0)->loadable;
-    Stack stack = stack_start(collector, host, target, &framework, starts ? interpreter : NULL);
+    Stack stack = stack_start(collector, host, target, &component, starts ? interpreter : NULL);
     stack.own_patterns = str_words(arena, kind->own_libraries, " ");
     stack.own_coverage = kind->coverage;
     kind->collect(&stack, all);
-    if (framework.has_cuda.state == UNKNOWN)
+    if (component.has_cuda.state == UNKNOWN)
         gaps_add(arena, collector->unchecked,
                  str_format(arena, "whether %s is built for CUDA", kind->name),
                  str_format(arena, "%s lacks the files that would say", folder));
-    VEC_PUSH(arena, target->frameworks, framework);
+    VEC_PUSH(arena, target->components, component);
 }
 
-void collect_frameworks(Collector *collector, const Host *host, Target *target) {
+void collect_components(Collector *collector, const Host *host, Target *target) {
     Distributions all = distributions_list(collector, &target->python);
     packages_add_relevant(collector, all, target);
-    /* A framework that the process did not import has no part in its failure. */
+    /* A component that the process did not import has no part in its failure. */
     bool any_imported = false;
     for (size_t i = 0; i < ARRAY_COUNT(kinds); i++)
         any_imported |= was_imported(collector, &kinds[i]);

@@ -1,11 +1,11 @@
-/* The Python frameworks. Each collector gets a started stack whose framework has its name, folder
- * and package; it reads the build's own files and replays how the framework loads its libraries. */
+/* The Python components. Each collector gets a started stack whose component has its name, folder
+ * and package; it reads the build's own files and replays how the component loads its libraries. */
 #pragma once
 
 #include "collect/packages/packages.h"
 #include "collect/stack/stack.h"
 
-void collect_frameworks(Collector *collector, const Host *host, Target *target);
+void collect_components(Collector *collector, const Host *host, Target *target);
 
 void collect_torch(Stack *stack, Distributions distributions);
 void collect_tensorflow(Stack *stack, Distributions distributions);
@@ -15,20 +15,20 @@ void collect_onnxruntime(Stack *stack, Distributions distributions);
 /* The compiled modules of other packages that link to torch. Needs torch's finished stack. */
 void collect_extensions(Stack *stack, Distributions distributions);
 
-/* A path within the framework's folder. */
-const char *framework_file(const Stack *stack, const char *name);
+/* A path within the component's folder. */
+const char *component_file(const Stack *stack, const char *name);
 /* What a Python file assigns to a name at the start of a line, with or without an annotation.
  * NULL where it does not, and "None" where it assigns that. */
 const char *python_assignment(Arena *arena, const char *text, const char *name);
-void framework_set_release(Framework *framework, const char *release, const char *source);
+void component_set_release(Component *component, const char *release, const char *source);
 /* Marks the build as one for CUDA, of the version that `cuda` starts with, if any. */
-void framework_set_cuda(Framework *framework, Version cuda, const char *source);
+void component_set_cuda(Component *component, Version cuda, const char *source);
 /* Takes the lowest cuDNN from what a package asks of the nvidia-cudnn wheel. */
-void framework_read_cudnn_requirement(Stack *stack, const char *package_pattern);
+void component_read_cudnn_requirement(Stack *stack, const char *package_pattern);
 /* Opens the first match of a pattern within a folder. With no match, it asks for the file that the
- * framework's package installed there, so that it counts as missing; NULL where there was none. */
-const Load *framework_open_module(Stack *stack, const char *folder, const char *pattern, Need need);
-/* Opens a library by the SONAME that it has in the framework's CUDA release. */
-void framework_open_cuda_library(Stack *stack, const char *stem, const Load *caller, Need need);
+ * component's package installed there, so that it counts as missing; NULL where there was none. */
+const Load *component_open_module(Stack *stack, const char *folder, const char *pattern, Need need);
+/* Opens a library by the SONAME that it has in the component's CUDA release. */
+void component_open_cuda_library(Stack *stack, const char *stem, const Load *caller, Need need);
 /* Opens the libraries among the space-separated `stems` that the nvidia-* wheels have installed. */
-void framework_preload_wheels(Stack *stack, const char *stems, Need need);
+void component_preload_wheels(Stack *stack, const char *stems, Need need);

@@ -17,7 +17,7 @@ const char *python_of_file(Collector *collector, const char *path);
 /* Works out the version and sys.path as the `site` module would. Returns the files whose code
  * that module would run. */
 StrList python_describe(Collector *collector, const char *interpreter, Python *python);
-/* States what may change the target's frameworks before they are imported: those files, an
+/* States what may change the target's components before they are imported: those files, an
  * activation, a namesake. `script` is the file that Python is to run, or NULL. */
 void python_state_startup(Collector *collector, const Target *target, StrList code,
                           const char *script);

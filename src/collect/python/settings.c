@@ -49,13 +49,13 @@ void state_settings_in(Collector *collector, const char *path, const char *why) 
 
 static bool is_beyond_the_rules(const Target *target, const char *name, const char *value) {
     if (str_starts(name, "JAX_"))
-        return target_framework(target, "jax") && !str_starts(value, "cuda") &&
+        return target_component(target, "jax") && !str_starts(value, "cuda") &&
                !str_starts(value, "gpu");
     return str_equal(name, "LD_AUDIT") || (str_ends(name, "_PTX_JIT") && !str_equal(value, "0"));
 }
 
 void state_unmodelled_settings(Collector *collector, const Target *target) {
-    for (size_t i = 0; target->frameworks.count && i < ARRAY_COUNT(deciding); i++) {
+    for (size_t i = 0; target->components.count && i < ARRAY_COUNT(deciding); i++) {
         const char *value = variables_get(collector->variables, deciding[i]);
         if (value && *value && is_beyond_the_rules(target, deciding[i], value))
             gaps_add(collector->arena, collector->unchecked,

@@ -1,9 +1,9 @@
-/* What happens before a framework is imported, and may change which is, or what it sees. None of
+/* What happens before a component is imported, and may change which is, or what it sees. None of
  * it is run, so it is either known to be harmless or stated. */
+#include "knowledge/startup.h"
 #include "base/path.h"
 #include "collect/python/python.h"
 #include "collect/python/settings.h"
-#include "knowledge/startup.h"
 
 #include <string.h>
 
@@ -100,29 +100,29 @@ static void state_activation(Collector *collector, const Python *python) {
         state_conda_variables(collector, lists.items[i]);
 }
 
-static void state_namesake(Collector *collector, const Framework *framework, const char *folder) {
+static void state_namesake(Collector *collector, const Component *component, const char *folder) {
     Arena *arena = collector->arena;
-    const char *package = path_join(arena, folder, framework->name);
+    const char *package = path_join(arena, folder, component->name);
     const char *files[] = {str_format(arena, "%s.py", package),
                            path_join(arena, package, "__init__.py")};
     if (str_equal(tree_real_path(collector->tree, package),
-                  tree_real_path(collector->tree, framework->path)))
+                  tree_real_path(collector->tree, component->path)))
         return;
     for (size_t i = 0; i < ARRAY_COUNT(files); i++)
         if (tree_exists(collector->tree, files[i]))
             gaps_add(arena, collector->unchecked, files[i],
                      str_format(arena, "`import %s` finds it before the one that was examined",
-                                framework->name));
+                                component->name));
 }
 
 static void state_namesakes(Collector *collector, const Target *target, const char *script) {
-    FOR_EACH (framework, target->frameworks) {
+    FOR_EACH (component, target->components) {
         if (script)
-            state_namesake(collector, framework, path_parent(collector->arena, script));
+            state_namesake(collector, component, path_parent(collector->arena, script));
         FOR_EACH (entry, target->python.search_path) {
-            if (str_equal(*entry, path_parent(collector->arena, framework->path)))
+            if (str_equal(*entry, path_parent(collector->arena, component->path)))
                 break;
-            state_namesake(collector, framework, *entry);
+            state_namesake(collector, component, *entry);
         }
     }
 }
@@ -130,7 +130,7 @@ static void state_namesakes(Collector *collector, const Target *target, const ch
 void python_state_startup(Collector *collector, const Target *target, StrList code,
                           const char *script) {
     /* In a process that was watched, all this has happened, and its outcome was seen. */
-    if (!target->frameworks.count || collector->mapped.count)
+    if (!target->components.count || collector->mapped.count)
         return;
     state_wrapper(collector, target->python.interpreter);
     state_code(collector, code);

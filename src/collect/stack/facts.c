@@ -1,7 +1,7 @@
 /* From the loads of a process to facts about libraries. */
 #include "base/path.h"
-#include "collect/stack/copies.h"
 #include "collect/packages/packages.h"
+#include "collect/stack/copies.h"
 #include "collect/stack/stack.h"
 #include "collect/stack/unresolved.h"
 #include "knowledge/cuda.h"
@@ -75,7 +75,7 @@ Library stack_library(Stack *stack, const Load *load, Need need) {
                            load->parent && !(load->opened && load->place.route == ROUTE_PATH) &&
                                    !str_equal(load->parent->path, stack->target->python.interpreter)
                                ? file_name(load->parent)
-                               : stack->framework->name};
+                               : stack->component->name};
     library.kind = library_kind(collector->knowledge, library.name);
     library.own = library.kind.role == ROLE_NONE && is_own(stack, load);
     library.coverage = library.own ? stack->own_coverage : COVER_ANY;
@@ -116,7 +116,7 @@ void stack_read_code(Stack *stack, Library *library) {
                                  ? summaries_get(collector->summaries, library->path, PART_CODE)
                                  : summaries_ask(collector->summaries, library->path, &question);
     library->code = summary->code;
-    /* Large data beside a framework's kernels is no sign that it has more of them. */
+    /* Large data beside a component's kernels is no sign that it has more of them. */
     library->code.hidden &= library->coverage == COVER_ANY;
     if (summary->state != BINARY_OK || summary->code_problem) {
         library->state = summary->state == BINARY_UNREADABLE ? LIBRARY_UNREADABLE : LIBRARY_CORRUPT;
@@ -194,7 +194,7 @@ static bool is_loaded_at_start(const Load *load) {
 
 /* From 2.41 on, glibc makes the stack executable only as the program starts. */
 static bool denies_executable_stack(const Stack *stack, Loads loads, const Load *libc) {
-    if (!stack->framework->is_package || !libc || !libc->summary ||
+    if (!stack->component->is_package || !libc || !libc->summary ||
         !strlist_contains(libc->summary->version_definitions, "GLIBC_2.41"))
         return false;
     FOR_EACH (load, loads)
@@ -210,10 +210,10 @@ static void state_other_processor(Stack *stack, Loads loads) {
     unsigned machine =
         loads.count && loads.items[0]->summary ? loads.items[0]->summary->machine : 0;
     unsigned own = stack->host->platform.arm ? EM_AARCH64 : EM_X86_64;
-    bool installed_here = stack->framework->is_package && !collector->host_elsewhere;
+    bool installed_here = stack->component->is_package && !collector->host_elsewhere;
     if (machine && !installed_here && !stack->host->described && machine != own)
         gaps_add(collector->arena, collector->unchecked,
-                 str_format(collector->arena, "whether %s starts", stack->framework->name),
+                 str_format(collector->arena, "whether %s starts", stack->component->name),
                  str_format(collector->arena,
                             "it is built for %s, and the machine seems to have %s",
                             machine_name(machine), machine_name(own)));
@@ -221,7 +221,7 @@ static void state_other_processor(Stack *stack, Loads loads) {
 
 void stack_finish(Stack *stack) {
     Collector *collector = stack->collector;
-    Libraries *libraries = &stack->framework->libraries;
+    Libraries *libraries = &stack->component->libraries;
     stack_open_lazy_libraries(stack);
     Loads loads = process_loads(stack->process);
     const Load *libc = stack_find(stack, "libc");

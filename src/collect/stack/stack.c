@@ -8,9 +8,9 @@ static void note_needs(Stack *stack, Need need) {
         VEC_PUSH(stack->collector->arena, stack->needs, need);
 }
 
-Stack stack_start(Collector *collector, const Host *host, Target *target, Framework *framework,
+Stack stack_start(Collector *collector, const Host *host, Target *target, Component *component,
                   const char *program) {
-    Stack stack = {collector, host, target, framework};
+    Stack stack = {collector, host, target, component};
     stack.process = process_start_as_seen(
         collector->arena, collector->tree, collector->summaries, collector->variables, program,
         collector->loads_as_mapped ? collector->mapped : (StrList){0});
@@ -32,7 +32,7 @@ const Load *stack_open_match(Stack *stack, const char *folder, const char *patte
 const Load *stack_open_from_wheel(Stack *stack, const char *component, const char *pattern,
                                   Need need) {
     Arena *arena = stack->collector->arena;
-    int major = stack->framework->cuda.value.part[0];
+    int major = stack->component->cuda.value.part[0];
     const char *own_folder = str_format(arena, "nvidia/%s/lib/%s", component, pattern);
     const char *shared_folder = str_format(arena, "nvidia/cu%d/lib/%s", major, pattern);
     FOR_EACH (entry, stack->target->python.search_path) {
@@ -135,10 +135,10 @@ static const Load *driver_caller(const Stack *stack) {
 }
 
 /* A program may open CUDA libraries that nothing in its files announces. Those in a Python process
- * may be any package's, so they are not laid at a framework's door. */
+ * may be any package's, so they are not laid at a component's door. */
 static void open_other_mapped(Stack *stack) {
     Collector *collector = stack->collector;
-    if (stack->framework->is_package || !collector->loads_as_mapped)
+    if (stack->component->is_package || !collector->loads_as_mapped)
         return;
     FOR_EACH (path, collector->mapped)
         if (library_kind(collector->knowledge, path_name(*path)).role > ROLE_DRIVER &&

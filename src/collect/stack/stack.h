@@ -1,4 +1,4 @@
-/* The libraries of one process. A framework's collector replays on a Stack what the framework
+/* The libraries of one process. A component's collector replays on a Stack what the component
  * does when it is imported and used, and stack_finish() turns the result into facts. */
 #pragma once
 
@@ -8,17 +8,17 @@ typedef struct {
     Collector *collector;
     const Host *host;
     Target *target;
-    Framework *framework;
+    Component *component;
     Process *process;
     VEC(Need) needs;      /* of each load of the process */
-    StrList own_patterns; /* file names of the framework's own libraries */
+    StrList own_patterns; /* file names of the component's own libraries */
     Coverage own_coverage;
     StrList library_folders; /* see copies.h; filled in when first needed */
     bool folders_listed;
 } Stack;
 
 /* `program` is the interpreter, program or library that starts the process; it may be NULL. */
-Stack stack_start(Collector *collector, const Host *host, Target *target, Framework *framework,
+Stack stack_start(Collector *collector, const Host *host, Target *target, Component *component,
                   const char *program);
 /* dlopen from `caller` (NULL: the program). All that it brings in is needed as `need` says. */
 const Load *stack_open(Stack *stack, const char *name, const Load *caller, Need need);
@@ -41,5 +41,5 @@ const char *worker_stem(const char *soname);
 Library stack_library(Stack *stack, const Load *load, Need need);
 /* Reads as much GPU code as the host's GPUs call for. */
 void stack_read_code(Stack *stack, Library *library);
-/* Opens the lazy libraries and fills in the framework's `libraries`. */
+/* Opens the lazy libraries and fills in the component's `libraries`. */
 void stack_finish(Stack *stack);

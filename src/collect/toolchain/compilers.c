@@ -196,7 +196,7 @@ void collect_compilers(Collector *collector, const Target *target, Toolchain *to
     const Toolkit *toolkit = toolchain_toolkit(toolchain);
     const Package *triton = target_package(target, "triton");
     toolchain->host_compiler =
-        find_host_compiler(collector, toolkit, target_framework(target, "torch"));
+        find_host_compiler(collector, toolkit, target_component(target, "torch"));
     toolchain->allows_any_compiler = find_override(collector);
     toolchain->has_c_compiler = find_c_compiler(collector, &toolchain->host_compiler, triton);
     if (toolkit)

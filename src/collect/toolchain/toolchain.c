@@ -92,7 +92,7 @@ void collect_toolchain(Collector *collector, const Target *target, Toolchain *to
         return;
     add_reachable(collector, &target->python, toolchain);
     /* torch looks no further than a variable that is set; nvcc and CMake go by PATH. */
-    if (toolchain->stray_home.variable && target_framework(target, "torch"))
+    if (toolchain->stray_home.variable && target_component(target, "torch"))
         toolchain->finds_nvcc = flag_of(false, toolchain->stray_home.variable);
     else if (toolchain->toolkits.count)
         toolchain->finds_nvcc = flag_of(true, toolchain->toolkits.items[0].via);

@@ -69,7 +69,7 @@ static bool read_origin(Watched *process, const Watched *parent, Arena *scratch)
     return true;
 }
 
-static bool is_of_framework(const char *path) {
+static bool is_of_component(const char *path) {
     static const char *const patterns[] = {"*/torch/lib/*",   "*/torch/_C.*",      "*/tensorflow/*",
                                            "*/jaxlib/*",      "*/cupy_backends/*", "*/cupy/*",
                                            "*/onnxruntime/*", "*/libc10.so"};
@@ -88,7 +88,7 @@ static void note_mapped(Watched *process, Knowledge *knowledge, const char *path
     process->has_jit |= str_starts(name, "libnvidia-ptxjitcompiler.so");
     if (!process->has_cuda)
         process->has_cuda =
-            is_of_framework(path) || library_kind(knowledge, name).role > ROLE_DRIVER;
+            is_of_component(path) || library_kind(knowledge, name).role > ROLE_DRIVER;
 }
 
 /* A line is "START-END PERMISSIONS OFFSET DEVICE INODE PATH". */

@@ -17,7 +17,7 @@ typedef struct {
     StrList mapped; /* the files whose code it had mapped at any time, oldest first */
     Map is_mapped;
     bool is_python;
-    bool has_cuda;      /* a CUDA library other than the driver's, or a framework */
+    bool has_cuda;      /* a CUDA library other than the driver's, or a component */
     bool has_driver;    /* libcuda */
     bool has_jit;       /* the driver's compiler */
     uint32_t code_sign; /* changes when its mappings of code do */

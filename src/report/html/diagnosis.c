@@ -13,16 +13,16 @@ static void add_questions(Buffer *out, Questions questions) {
     }
 }
 
-static void add_libraries(Buffer *out, const Framework *framework) {
+static void add_libraries(Buffer *out, const Component *component) {
     Arena *arena = out->arena;
     PageRows rows = {0};
-    FOR_EACH (library, framework->libraries)
+    FOR_EACH (library, component->libraries)
         if (library->kind.role != ROLE_NONE || library->state != LIBRARY_OK)
             VEC_PUSH(arena, rows,
                      (PageRow){library->name, library_description(arena, library),
                                library_location(arena, library)});
     if (rows.count)
-        html_add(out, "<h3>$ loads</h3>\n", framework_title(arena, framework));
+        html_add(out, "<h3>$ loads</h3>\n", component_title(arena, component));
     html_rows(out, rows);
 }
 
@@ -33,8 +33,8 @@ static void add_reading(Buffer *out, const Diagnosis *diagnosis, bool verbose) {
         html_add(out, "<h3>$</h3>\n", diagnosis->from_text ? "Read from the report" : "Examined");
     html_rows(out, rows);
     if (verbose && !diagnosis->from_text)
-        FOR_EACH (framework, diagnosis->facts.target.frameworks)
-            add_libraries(out, framework);
+        FOR_EACH (component, diagnosis->facts.target.components)
+            add_libraries(out, component);
 }
 
 Html html_diagnosis(Arena *arena, const Diagnosis *diagnosis, bool verbose) {

@@ -24,7 +24,7 @@ static Link usual_link(Cause cause) {
     case CAUSE_GPU_TOO_OLD:
     case CAUSE_GPU_TOO_NEW:
     case CAUSE_PTX_JIT_STALL:
-        return (Link){LAYER_GPU, LAYER_FRAMEWORK};
+        return (Link){LAYER_GPU, LAYER_COMPONENT};
     case CAUSE_WSL_LINUX_DRIVER_INSTALLED:
     case CAUSE_DRIVER_MISSING:
     case CAUSE_DRIVER_NOT_LOADED:
@@ -48,14 +48,14 @@ static Link usual_link(Cause cause) {
         return (Link){LAYER_RUNTIME, LAYER_LIBRARIES};
     case CAUSE_SIMULATOR_INCOMPATIBLE:
     case CAUSE_TOOLKIT_MISMATCH:
-        return (Link){LAYER_RUNTIME, LAYER_FRAMEWORK};
+        return (Link){LAYER_RUNTIME, LAYER_COMPONENT};
     case CAUSE_LIBRARY_CORRUPT:
         return (Link){LAYER_LIBRARIES, LAYER_LIBRARIES};
     case CAUSE_LIBRARY_MISSING:
     case CAUSE_LIBRARY_SHADOWED:
     case CAUSE_LIBRARY_VERSION_MISMATCH:
     case CAUSE_SYSTEM_RUNTIME_TOO_OLD:
-        return (Link){LAYER_LIBRARIES, LAYER_FRAMEWORK};
+        return (Link){LAYER_LIBRARIES, LAYER_COMPONENT};
     case CAUSE_CPU_ONLY_BUILD:
     case CAUSE_PACKAGE_MISMATCH:
     case CAUSE_EXTENSION_ABI_MISMATCH:
@@ -63,7 +63,7 @@ static Link usual_link(Cause cause) {
     case CAUSE_CONTAINER_SHM_TOO_SMALL:
     case CAUSE_FORK_AFTER_INIT:
     case CAUSE_PROGRAM_ERROR:
-        return (Link){LAYER_FRAMEWORK, LAYER_FRAMEWORK};
+        return (Link){LAYER_COMPONENT, LAYER_COMPONENT};
     case CAUSE_COUNT:
         break;
     }
@@ -71,8 +71,8 @@ static Link usual_link(Cause cause) {
 }
 
 static bool cites_library(const Facts *facts, const Finding *finding) {
-    FOR_EACH (framework, facts->target.frameworks)
-        FOR_EACH (library, framework->libraries)
+    FOR_EACH (component, facts->target.components)
+        FOR_EACH (library, component->libraries)
             FOR_EACH (evidence, finding->evidence)
                 if (!library->own && str_equal(evidence->label, library->kind.title))
                     return true;
@@ -81,8 +81,8 @@ static bool cites_library(const Facts *facts, const Finding *finding) {
 
 Link link_of(const Facts *facts, const Finding *finding) {
     Link link = usual_link(finding->cause);
-    /* The code that does not suit the GPU may be a library's, under a framework whose own does. */
-    if (link.lower == LAYER_GPU && link.upper == LAYER_FRAMEWORK && cites_library(facts, finding))
+    /* The code that does not suit the GPU may be a library's, under a component whose own does. */
+    if (link.lower == LAYER_GPU && link.upper == LAYER_COMPONENT && cites_library(facts, finding))
         link.upper = LAYER_LIBRARIES;
     return link;
 }
@@ -115,11 +115,11 @@ static void add_driver(Arena *arena, StrList *contents, const Driver *driver) {
 
 static void add_runtimes(Arena *arena, StrList *contents, const Diagnosis *diagnosis) {
     const Facts *facts = &diagnosis->facts;
-    FOR_EACH (framework, facts->target.frameworks) {
-        const Library *loaded = framework_library(framework, "cudart");
+    FOR_EACH (component, facts->target.components) {
+        const Library *loaded = component_library(component, "cudart");
         bool read = loaded && version_known(loaded->version);
         add_version(arena, contents, "CUDA",
-                    version_prefix(read ? loaded->version : framework->cuda.value, 2));
+                    version_prefix(read ? loaded->version : component->cuda.value, 2));
     }
     const Toolkit *toolkit = toolchain_toolkit(&facts->toolchain);
     /* One that merely lies on the machine is no part of the stack. */
@@ -129,8 +129,8 @@ static void add_runtimes(Arena *arena, StrList *contents, const Diagnosis *diagn
 
 static void add_libraries(Arena *arena, StrList *contents, const Facts *facts) {
     StrList named = {0};
-    FOR_EACH (framework, facts->target.frameworks)
-        FOR_EACH (library, framework->libraries) {
+    FOR_EACH (component, facts->target.components)
+        FOR_EACH (library, component->libraries) {
             const LibraryKind *kind = &library->kind;
             if ((kind->role != ROLE_CORE && kind->role != ROLE_FEATURE) ||
                 !version_known(library->version) || strlist_contains(named, kind->id))
@@ -141,7 +141,7 @@ static void add_libraries(Arena *arena, StrList *contents, const Facts *facts) {
                                   version_name(arena, version_prefix(library->version, 2))));
         }
     if (!strlist_contains(named, "cudnn"))
-        add_version(arena, contents, "cuDNN", facts->testimony.some_cudnn.value);
+        add_version(arena, contents, "cuDNN", facts->reported.some_cudnn.value);
 }
 
 StrList layer_contents(Arena *arena, const Diagnosis *diagnosis, Layer layer) {
@@ -156,8 +156,8 @@ StrList layer_contents(Arena *arena, const Diagnosis *diagnosis, Layer layer) {
     else if (layer == LAYER_LIBRARIES)
         add_libraries(arena, &contents, facts);
     else
-        FOR_EACH (framework, facts->target.frameworks)
-            if (!framework->anonymous)
-                strlist_add_unique(arena, &contents, framework_title(arena, framework));
+        FOR_EACH (component, facts->target.components)
+            if (!component->anonymous)
+                strlist_add_unique(arena, &contents, component_title(arena, component));
     return contents;
 }

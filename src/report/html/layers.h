@@ -8,7 +8,7 @@ typedef enum {
     LAYER_DRIVER,
     LAYER_RUNTIME, /* with the toolkit */
     LAYER_LIBRARIES,
-    LAYER_FRAMEWORK, /* with the program and the other packages */
+    LAYER_COMPONENT, /* with the program and the other packages */
     LAYER_COUNT,
 } Layer;
 

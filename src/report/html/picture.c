@@ -1,5 +1,5 @@
-#include "report/html/parts.h"
 #include "report/html/layers.h"
+#include "report/html/parts.h"
 #include "report/outline.h"
 
 enum { MOST_CONTENTS = 2 };

@@ -103,26 +103,26 @@ static void add_python(Page *page, PageRows *rows, const Python *python) {
     page_row(page, rows, "Python", buffer_text(&text), NULL);
 }
 
-static void add_framework(Page *page, PageRows *rows, const Framework *framework) {
+static void add_component(Page *page, PageRows *rows, const Component *component) {
     Arena *arena = page_arena(page);
     StrList parts = {0};
-    if (framework->release)
-        VEC_PUSH(arena, parts, framework->release);
-    if (framework->accelerator)
-        VEC_PUSH(arena, parts, str_format(arena, "built for %s", framework->accelerator));
-    else if (framework->has_cuda.state == NO)
+    if (component->release)
+        VEC_PUSH(arena, parts, component->release);
+    if (component->accelerator)
+        VEC_PUSH(arena, parts, str_format(arena, "built for %s", component->accelerator));
+    else if (component->has_cuda.state == NO)
         VEC_PUSH(arena, parts, "built without CUDA");
-    else if (version_known(framework->cuda.value))
+    else if (version_known(component->cuda.value))
         VEC_PUSH(arena, parts,
-                 str_format(arena, "built for CUDA %s", cuda_name(arena, framework->cuda.value)));
+                 str_format(arena, "built for CUDA %s", cuda_name(arena, component->cuda.value)));
     else
         VEC_PUSH(arena, parts, "CUDA version unknown");
-    const Library *cudnn = framework_library(framework, "cudnn");
+    const Library *cudnn = component_library(component, "cudnn");
     if (cudnn && version_known(cudnn->version))
         VEC_PUSH(arena, parts, str_format(arena, "loads cuDNN %s", cudnn->version.text));
     page_row(
-        page, rows, framework->name, str_join(arena, parts, ", "),
-        cited(page, framework->cuda.source ? framework->cuda.source : framework->version.source));
+        page, rows, component->name, str_join(arena, parts, ", "),
+        cited(page, component->cuda.source ? component->cuda.source : component->version.source));
 }
 
 static void add_toolkits(Page *page, PageRows *rows, const Toolchain *toolchain) {
@@ -144,16 +144,16 @@ static bool worth_listing(const Library *library) {
            library->state != LIBRARY_OK;
 }
 
-static void add_libraries(Page *page, const Framework *framework) {
+static void add_libraries(Page *page, const Component *component) {
     Arena *arena = page_arena(page);
     bool titled = false;
-    FOR_EACH (library, framework->libraries) {
+    FOR_EACH (library, component->libraries) {
         if (!worth_listing(library))
             continue;
         if (!titled) {
             page_break(page);
             page_paragraph(page, 0, STYLE_STRONG,
-                           str_format(arena, "%s loads:", framework_title(arena, framework)), NULL);
+                           str_format(arena, "%s loads:", component_title(arena, component)), NULL);
             titled = true;
         }
         const char *description = library_description(arena, library);
@@ -173,13 +173,13 @@ static bool cuda_is_placed(const Facts *facts, Version cuda) {
     bool placed = version_agrees(cuda, facts->host.driver.cuda.value);
     FOR_EACH (toolkit, facts->toolchain.toolkits)
         placed |= version_agrees(cuda, toolkit->version.value);
-    FOR_EACH (framework, facts->target.frameworks)
-        placed |= version_agrees(cuda, framework->cuda.value);
+    FOR_EACH (component, facts->target.components)
+        placed |= version_agrees(cuda, component->cuda.value);
     return placed;
 }
 
 static void add_loose_versions(Page *page, PageRows *rows, const Facts *facts) {
-    const VersionFact *cuda = &facts->testimony.some_cuda, *cudnn = &facts->testimony.some_cudnn;
+    const VersionFact *cuda = &facts->reported.some_cuda, *cudnn = &facts->reported.some_cudnn;
     if (version_known(cuda->value) && !cuda_is_placed(facts, cuda->value))
         page_row(page, rows, "CUDA",
                  str_format(page_arena(page), "%s: the driver's, toolkit's or build's",
@@ -230,9 +230,9 @@ PageRows stack_rows(const Page *page, const Diagnosis *diagnosis) {
                             image->kind == IMAGE_DOCKER ? "--gpus" : "--nv"),
                  NULL);
     add_python(&citing, &rows, &facts->target.python);
-    FOR_EACH (framework, facts->target.frameworks)
-        if (!framework->anonymous || version_known(framework->cuda.value))
-            add_framework(&citing, &rows, framework);
+    FOR_EACH (component, facts->target.components)
+        if (!component->anonymous || version_known(component->cuda.value))
+            add_component(&citing, &rows, component);
     add_probe(&citing, &rows, &facts->probe);
     if (diagnosis->from_text)
         add_loose_versions(&citing, &rows, facts);
@@ -242,6 +242,6 @@ PageRows stack_rows(const Page *page, const Diagnosis *diagnosis) {
 void text_stack(Page *page, const Diagnosis *diagnosis) {
     page_table(page, 2, stack_rows(page, diagnosis));
     if (page->verbose && !diagnosis->from_text)
-        FOR_EACH (framework, diagnosis->facts.target.frameworks)
-            add_libraries(page, framework);
+        FOR_EACH (component, diagnosis->facts.target.components)
+            add_libraries(page, component);
 }

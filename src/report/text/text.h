@@ -28,7 +28,7 @@ void text_gaps(Page *page, Gaps gaps);
 void text_gap_names(Page *page, Gaps gaps);
 /* Where to read more. */
 void text_pointers(Page *page, const Finding *first);
-/* The GPUs, the driver and the frameworks; on a verbose page, their libraries and toolkits too. */
+/* The GPUs, the driver and the components; on a verbose page, their libraries and toolkits too. */
 void text_stack(Page *page, const Diagnosis *diagnosis);
 /* Its table alone. For a report, each fact has its line, and the three CUDA versions (the driver's
  * ceiling, the toolkit and the build) a row each. */

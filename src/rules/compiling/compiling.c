@@ -1,11 +1,11 @@
-/* Whether there is a CUDA toolkit to compile with, and whether it suits the framework and the GPUs.
+/* Whether there is a CUDA toolkit to compile with, and whether it suits the component and the GPUs.
  */
 #include "rules/compiling/compiling.h"
 
 #include "facts/visibility.h"
 #include "knowledge/cuda.h"
-#include "rules/rules.h"
 #include "rules/packages/stack.h"
+#include "rules/rules.h"
 
 enum { FIRST_WITH_STABLE_MINORS = 11 };
 
@@ -19,20 +19,20 @@ typedef struct {
 
 typedef VEC(Wanted) WantedList;
 
-/* The framework that an extension would be built against: torch where there is a choice. */
-static const Framework *built_against(const Target *target) {
-    const Framework *chosen = NULL;
-    FOR_EACH (framework, target->frameworks)
-        if (framework->is_package && framework->has_cuda.state != NO &&
-            version_known(framework->cuda.value) &&
-            (!chosen || str_equal(framework->name, "torch")))
-            chosen = framework;
+/* The component that an extension would be built against: torch where there is a choice. */
+static const Component *built_against(const Target *target) {
+    const Component *chosen = NULL;
+    FOR_EACH (component, target->components)
+        if (component->is_package && component->has_cuda.state != NO &&
+            version_known(component->cuda.value) &&
+            (!chosen || str_equal(component->name, "torch")))
+            chosen = component;
     return chosen;
 }
 
-static Version framework_cuda(const Judge *judge) {
-    const Framework *framework = built_against(&judge->facts->target);
-    return framework ? framework->cuda.value : (Version){0};
+static Version component_cuda(const Judge *judge) {
+    const Component *component = built_against(&judge->facts->target);
+    return component ? component->cuda.value : (Version){0};
 }
 
 /* Whether code from the two releases cannot share a process. */
@@ -58,7 +58,7 @@ static WantedList wanted_archs(Judge *judge) {
                  wanted_arch(judge, *arch, arch_name(arena, *arch), toolchain->archs_source));
     if (toolchain->archs_source)
         return list;
-    const Framework *torch = target_framework(&judge->facts->target, "torch");
+    const Component *torch = target_component(&judge->facts->target, "torch");
     GpuList gpus = visible_gpus(arena, &judge->facts->host);
     FOR_EACH (gpu, gpus) {
         Arch arch = {.capability = (*gpu)->capability};
@@ -96,10 +96,10 @@ static StrList missing_parts(Arena *arena, const Toolkit *toolkit) {
 }
 
 /* An installed toolkit, other than the one in use, that has none of the faults judged here. The
- * framework's own release is best, and then the newest. */
+ * component's own release is best, and then the newest. */
 static const Toolkit *better_toolkit(Judge *judge, bool same_release) {
     const Toolchain *toolchain = &judge->facts->toolchain;
-    Version cuda = framework_cuda(judge);
+    Version cuda = component_cuda(judge);
     WantedList archs = wanted_archs(judge);
     const Toolkit *best = NULL;
     FOR_EACH (toolkit, toolchain->toolkits) {
@@ -119,7 +119,7 @@ static const Toolkit *better_toolkit(Judge *judge, bool same_release) {
 static void offer_switch(Judge *judge, Finding *finding, const Toolkit *toolkit) {
     Arena *arena = judge->arena;
     const char *version = toolkit->version.value.text;
-    if (target_framework(&judge->facts->target, "torch")) {
+    if (target_component(&judge->facts->target, "torch")) {
         const char *summary = str_format(arena, "Use the installed CUDA %s toolkit", version);
         finding_remedy(judge, finding,
                        (Remedy){.kind = REMEDY_VARIABLE,
@@ -175,7 +175,7 @@ static void offer_install(Judge *judge, Finding *finding, Version cuda) {
                        NULL);
 }
 
-/* The release to install where no framework fixes one; unknown where the newest will do. */
+/* The release to install where no component fixes one; unknown where the newest will do. */
 static Version newest_that_serves(WantedList archs) {
     Version newest = {0};
     FOR_EACH (wanted, archs)
@@ -189,7 +189,7 @@ static void offer_toolkit(Judge *judge, Finding *finding, bool same_release) {
         return;
     const Toolkit *installed = better_toolkit(judge, same_release);
     WantedList archs = wanted_archs(judge);
-    Version cuda = framework_cuda(judge);
+    Version cuda = component_cuda(judge);
     if (!version_known(cuda))
         cuda = newest_that_serves(archs);
     if (installed)
@@ -215,7 +215,7 @@ static const char *nvcc_command(Arena *arena, const Toolkit *toolkit, const char
 static void judge_stray_home(Judge *judge) {
     const Toolchain *toolchain = &judge->facts->toolchain;
     StrayHome stray = toolchain->stray_home;
-    if (!is_compiling(judge) && !judge->facts->target.frameworks.count)
+    if (!is_compiling(judge) && !judge->facts->target.components.count)
         return;
     bool stops_build = toolchain->finds_nvcc.state == NO;
     Finding *finding =
@@ -229,7 +229,7 @@ static void judge_stray_home(Judge *judge) {
     offer_toolkit(judge, finding, false);
 }
 
-/* Frameworks run without nvcc, so its absence is not worth a note. */
+/* Components run without nvcc, so its absence is not worth a note. */
 static void judge_absent(Judge *judge) {
     const Toolchain *toolchain = &judge->facts->toolchain;
     if (!is_compiling(judge) || toolchain->finds_nvcc.state != NO)
@@ -257,36 +257,36 @@ static void judge_incomplete(Judge *judge, const Toolkit *toolkit) {
     offer_toolkit(judge, finding, false);
 }
 
-static const char *mismatch_summary(Judge *judge, const Framework *framework, Version nvcc) {
+static const char *mismatch_summary(Judge *judge, const Component *component, Version nvcc) {
     Arena *arena = judge->arena;
-    const char *title = framework_title(arena, framework), *cuda = framework->cuda.value.text;
-    if (!is_compiling(judge) && str_equal(framework->name, "torch"))
+    const char *title = component_title(arena, component), *cuda = component->cuda.value.text;
+    if (!is_compiling(judge) && str_equal(component->name, "torch"))
         return str_format(arena, "nvcc is %s, but torch brings its own CUDA %s runtime", nvcc.text,
                           cuda);
     const char *ending = unless_compiling(judge);
-    if (is_compiling(judge) && !releases_clash(nvcc, framework->cuda.value))
+    if (is_compiling(judge) && !releases_clash(nvcc, component->cuda.value))
         ending = ", a difference that most builds only warn about";
     return str_format(arena, "nvcc is %s and %s is built for CUDA %s%s", nvcc.text, title, cuda,
                       ending);
 }
 
 static void judge_mismatch(Judge *judge, const Toolkit *toolkit) {
-    const Framework *framework = built_against(&judge->facts->target);
+    const Component *component = built_against(&judge->facts->target);
     Version nvcc = version_prefix(toolkit->version.value, 2);
-    if (!framework || version_compare(nvcc, framework->cuda.value) == 0)
+    if (!component || version_compare(nvcc, component->cuda.value) == 0)
         return;
     /* Only torch's extension builder checks. It refuses another major version. */
-    bool clash = releases_clash(nvcc, framework->cuda.value);
+    bool clash = releases_clash(nvcc, component->cuda.value);
     Severity severity = clash ? SEVERITY_WARNING : SEVERITY_NOTE;
-    if (str_equal(framework->name, "torch"))
+    if (str_equal(component->name, "torch"))
         severity = clash ? SEVERITY_ERROR : SEVERITY_WARNING;
-    bool refused = severity == SEVERITY_ERROR && nvcc.part[0] != framework->cuda.value.part[0];
+    bool refused = severity == SEVERITY_ERROR && nvcc.part[0] != component->cuda.value.part[0];
     Finding *finding = finding_add(judge, CAUSE_TOOLKIT_MISMATCH, when_compiling(judge, severity),
                                    refused || !is_compiling(judge) ? CERTAIN : LIKELY, "nvcc", "%s",
-                                   mismatch_summary(judge, framework, nvcc));
+                                   mismatch_summary(judge, component, nvcc));
     cite_toolkit(judge, finding, toolkit);
-    finding_evidence(judge, finding, framework->name, framework->cuda.source, "CUDA %s",
-                     framework->cuda.value.text);
+    finding_evidence(judge, finding, component->name, component->cuda.source, "CUDA %s",
+                     component->cuda.value.text);
     finding->confirm = nvcc_command(judge->arena, toolkit, "--version");
     offer_toolkit(judge, finding, !clash);
 }
@@ -351,21 +351,21 @@ static void judge_architectures(Judge *judge, const Toolkit *toolkit) {
         nvcc_command(arena, toolkit, str_format(arena, "-arch=%s --dryrun -c any.cu", first));
     offer_shorter_list(judge, finding, nvcc, list);
     offer_toolkit(judge, finding, false);
-    const Framework *framework = built_against(&judge->facts->target);
-    if (is_compiling(judge) && framework && !finding->remedies.count)
+    const Component *component = built_against(&judge->facts->target);
+    if (is_compiling(judge) && component && !finding->remedies.count)
         finding_advice(judge, finding, 0,
                        str_format(arena,
                                   "Move both the toolkit and %s to a CUDA release that knows %s",
-                                  framework->name, str_enumerate(arena, titles)),
+                                  component->name, str_enumerate(arena, titles)),
                        NULL);
 }
 
-/* Beside a framework, it is the framework that must suit both. This is no error, since the program
+/* Beside a component, it is the component that must suit both. This is no error, since the program
  * may be meant for another machine, or be run with cuda-compat. */
 static void judge_driver_for(Judge *judge, const Toolkit *toolkit) {
     Version nvcc = version_prefix(toolkit->version.value, 2);
-    EffectiveDriver driver = effective_driver(judge, &(Framework){0});
-    if (!is_compiling(judge) || judge->facts->target.frameworks.count ||
+    EffectiveDriver driver = effective_driver(judge, &(Component){0});
+    if (!is_compiling(judge) || judge->facts->target.components.count ||
         !version_known(driver.ceiling) || !driver_is_below(judge, &driver, nvcc))
         return;
     Finding *finding =

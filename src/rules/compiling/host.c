@@ -35,7 +35,7 @@ static const char *select_compiler(Judge *judge, const char *cxx) {
     const char *cc = str_format(arena, "%.*s%s", (int)(name - cxx), cxx, c_name);
     Buffer command = {arena};
     cxx = str_shell_quote(arena, cxx);
-    bool torch = target_framework(&judge->facts->target, "torch");
+    bool torch = target_component(&judge->facts->target, "torch");
     if (torch)
         buffer_format(&command, "export CC=%s CXX=%s", str_shell_quote(arena, cc), cxx);
     else
@@ -179,7 +179,7 @@ void judge_build_prerequisites(Judge *judge) {
         return;
     if (toolchain->has_c_compiler.state == NO)
         report_no_compiler(judge, toolchain->has_c_compiler);
-    if (target->python.has_headers.state == NO && (triton || target_framework(target, "torch")))
+    if (target->python.has_headers.state == NO && (triton || target_component(target, "torch")))
         report_no_headers(judge, &target->python);
     if (toolchain->links_libcuda.state == NO)
         report_no_link_name(judge, toolchain);

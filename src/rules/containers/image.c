@@ -1,8 +1,8 @@
 /* What an image asks of the NVIDIA Container Toolkit. */
 #include "facts/visibility.h"
 #include "knowledge/cuda.h"
-#include "rules/rules.h"
 #include "rules/packages/stack.h"
+#include "rules/rules.h"
 
 #include <string.h>
 
@@ -95,7 +95,7 @@ static void report_refusal(Judge *judge, const Offer *offer, const char *setting
 
 static void judge_requirement(Judge *judge, const char *setting) {
     const Host *host = &judge->facts->host;
-    EffectiveDriver driver = effective_driver(judge, &(Framework){0});
+    EffectiveDriver driver = effective_driver(judge, &(Component){0});
     Offer offer = {driver.ceiling, driver.windows ? (Version){0} : driver.version.value};
     GpuList gpus = visible_gpus(judge->arena, host);
     for (size_t i = 0; i < gpus.count || !i; i++) {
@@ -111,7 +111,7 @@ static void judge_capabilities(Judge *judge, const char *value) {
     static const char name[] = "NVIDIA_DRIVER_CAPABILITIES";
     StrList wanted = str_words(judge->arena, value, ",");
     if (!wanted.count || strlist_contains(wanted, "compute") || strlist_contains(wanted, "all") ||
-        !judge->facts->target.frameworks.count)
+        !judge->facts->target.components.count)
         return;
     Finding *finding = finding_add(
         judge, CAUSE_CONTAINER_NO_GPU_ACCESS, SEVERITY_ERROR, LIKELY, name,

@@ -10,18 +10,18 @@ typedef enum {
     START_FORWARD,   /* with the image's cuda-compat */
 } Start;
 
-const Framework *holding_framework(const Target *target, const Holding *holding) {
-    return (size_t)holding->framework < target->frameworks.count
-               ? &target->frameworks.items[holding->framework]
+const Component *holding_component(const Target *target, const Holding *holding) {
+    return (size_t)holding->component < target->components.count
+               ? &target->components.items[holding->component]
                : NULL;
 }
 
-bool recipe_installs_wheel(const Target *target, const Framework *framework) {
-    if (framework->from_conda)
+bool recipe_installs_wheel(const Target *target, const Component *component) {
+    if (component->from_conda)
         return false;
     FOR_EACH (image, target->recipe.images)
         FOR_EACH (holding, image->holdings)
-            if (holding_framework(target, holding) == framework)
+            if (holding_component(target, holding) == component)
                 return !holding->from_base;
     return false;
 }
@@ -52,24 +52,24 @@ static Start start_of(Judge *judge, const RecipeImage *image) {
     return geforce || dropped || host->platform.wsl ? START_TOLERATED : START_FORWARD;
 }
 
-Version recipe_forward_compatibility(Judge *judge, const Framework *framework) {
+Version recipe_forward_compatibility(Judge *judge, const Component *component) {
     const Target *target = &judge->facts->target;
     FOR_EACH (image, target->recipe.images)
         FOR_EACH (holding, image->holdings)
-            if (holding_framework(target, holding) == framework &&
+            if (holding_component(target, holding) == component &&
                 start_of(judge, image) == START_FORWARD)
                 return image->cuda.value;
     return (Version){0};
 }
 
-/* Whether all of the image's frameworks bring their own CUDA, and it is no newer than `limit`. */
+/* Whether all of the image's components bring their own CUDA, and it is no newer than `limit`. */
 static bool base_cuda_is_unused(const Judge *judge, const RecipeImage *image, Version limit) {
     FOR_EACH (holding, image->holdings) {
-        const Framework *framework = holding_framework(&judge->facts->target, holding);
-        if (!framework || !holding->brings_cuda || cuda_exceeds(framework->cuda.value, limit))
+        const Component *component = holding_component(&judge->facts->target, holding);
+        if (!component || !holding->brings_cuda || cuda_exceeds(component->cuda.value, limit))
             return false;
     }
-    return image->holdings.count || image->lost_framework;
+    return image->holdings.count || image->lost_component;
 }
 
 static void explain_base(Judge *judge, Finding *finding, const RecipeImage *image, Version driver) {
@@ -91,7 +91,7 @@ void judge_base_against_driver(Judge *judge, const RecipeImage *image) {
     if (!image->nvidia_base || judge->facts->host.platform.jetson || !version_below(ceiling, cuda))
         return;
     Start start = start_of(judge, image);
-    /* A framework that is too new has a finding of its own, unless cuda-compat saves it. */
+    /* A component that is too new has a finding of its own, unless cuda-compat saves it. */
     Version limit = start == START_FORWARD ? ceiling : (Version){0};
     bool matters = cuda_exceeds(cuda, ceiling) && !base_cuda_is_unused(judge, image, limit);
     Severity severity = SEVERITY_NOTE;
@@ -120,14 +120,14 @@ void judge_base_against_driver(Judge *judge, const RecipeImage *image) {
             "ENV NVIDIA_DISABLE_REQUIRE=1");
 }
 
-/* What the framework would not find in the image; NULL where it may find all. */
-static const char *lacking(Arena *arena, const RecipeImage *image, const Framework *framework) {
-    Version cuda = framework->cuda.value, cudnn = version_prefix(framework->cudnn.value, 1);
+/* What the component would not find in the image; NULL where it may find all. */
+static const char *lacking(Arena *arena, const RecipeImage *image, const Component *component) {
+    Version cuda = component->cuda.value, cudnn = version_prefix(component->cudnn.value, 1);
     /* Until CUDA 11 the libraries' names held the minor version. */
     cuda = version_prefix(cuda, cuda.part[0] < 11 ? 2 : 1);
     if (version_known(cuda) && !version_agrees(cuda, image->cuda.value))
         return str_format(arena, "CUDA %s", cuda.text);
-    if (str_equal(framework->name, "cupy") || !version_known(cudnn))
+    if (str_equal(component->name, "cupy") || !version_known(cudnn))
         return NULL;
     return image->has_cudnn == NO || version_compare(cudnn, image->cudnn) != 0
                ? str_format(arena, "cuDNN %s", cudnn.text)
@@ -139,21 +139,21 @@ void judge_base_against_packages(Judge *judge, const RecipeImage *image) {
     if (!image->libraries_known)
         return;
     FOR_EACH (holding, image->holdings) {
-        const Framework *framework = holding_framework(&judge->facts->target, holding);
+        const Component *component = holding_component(&judge->facts->target, holding);
         const char *need =
-            framework && !holding->brings_cuda ? lacking(arena, image, framework) : NULL;
+            component && !holding->brings_cuda ? lacking(arena, image, component) : NULL;
         if (!need)
             continue;
         Finding *finding = finding_add(
-            judge, CAUSE_LIBRARY_MISSING, SEVERITY_ERROR, LIKELY, framework->name,
-            "%s loads %s from the image, which lacks it", framework_title(arena, framework), need);
-        evidence_of_build(judge, finding, framework);
+            judge, CAUSE_LIBRARY_MISSING, SEVERITY_ERROR, LIKELY, component->name,
+            "%s loads %s from the image, which lacks it", component_title(arena, component), need);
+        evidence_of_build(judge, finding, component);
         finding_evidence(judge, finding, "base image", image->base.source, "%s", image->base.text);
-        Version cudnn = version_prefix(framework->cudnn.value, 1);
-        bool with_cudnn = version_known(cudnn) && !str_equal(framework->name, "cupy");
+        Version cudnn = version_prefix(component->cudnn.value, 1);
+        bool with_cudnn = version_known(cudnn) && !str_equal(component->name, "cupy");
         finding_advice(judge, finding, 0,
                        str_format(arena, "At %s, take an nvidia/cuda image with CUDA %s%s%s",
-                                  image->base.source, framework->cuda.value.text,
+                                  image->base.source, component->cuda.value.text,
                                   with_cudnn ? " and cuDNN " : "", with_cudnn ? cudnn.text : ""),
                        NULL);
     }

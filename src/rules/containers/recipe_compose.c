@@ -31,8 +31,8 @@ static void judge_shared_memory(Judge *judge, const RecipeImage *image) {
     enum { MEGABYTE = 1 << 20, SMALL = 256 * MEGABYTE };
     bool torch = false, written = image->shm_source;
     FOR_EACH (holding, image->holdings) {
-        const Framework *framework = holding_framework(&judge->facts->target, holding);
-        torch |= framework && str_equal(framework->name, "torch");
+        const Component *component = holding_component(&judge->facts->target, holding);
+        torch |= component && str_equal(component->name, "torch");
     }
     if (!image->shm_bytes || image->shm_bytes >= SMALL || (!torch && !written))
         return;

@@ -1,6 +1,6 @@
 /* The variables by which a recipe keeps the GPU from its container or from its job. */
-#include "rules/machine/machine.h"
 #include "rules/containers/recipes.h"
+#include "rules/machine/machine.h"
 
 /* Puts the recipe's value before the rule about the machine's. */
 static void judge_visible(Judge *judge, Cited visible) {

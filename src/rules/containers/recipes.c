@@ -33,8 +33,8 @@ static void judge_compilation(Judge *judge, const Compilation *compilation) {
                                  .archs = compilation->archs,
                                  .archs_source = "TORCH_CUDA_ARCH_LIST"}};
     VEC_PUSH(arena, stage.toolchain.toolkits, (Toolkit){.version = compilation->nvcc});
-    VEC_PUSH(arena, stage.target.frameworks,
-             (Framework){.name = "torch", .is_package = true, .cuda = compilation->torch_cuda});
+    VEC_PUSH(arena, stage.target.components,
+             (Component){.name = "torch", .is_package = true, .cuda = compilation->torch_cuda});
     Judge inner = {arena, judge->knowledge, &stage};
     judge_compiling(&inner);
     FOR_EACH (each, inner.findings) {
@@ -95,7 +95,7 @@ static bool newest_cudnn_may_clash(const RecipeImage *image) {
 static void judge_cudnn_package(Judge *judge, const RecipeImage *image) {
     Cited step = image->cudnn_step;
     bool held = image->cudnn_change == CUDNN_HELD,
-         used = !image->holdings.count && !image->lost_framework;
+         used = !image->holdings.count && !image->lost_component;
     FOR_EACH (holding, image->holdings)
         used |= !holding->brings_cuda;
     if (!newest_cudnn_may_clash(image))
@@ -139,19 +139,19 @@ static void settle_builds(Judge *judge) {
     size_t kept = 0;
     FOR_EACH (each, judge->findings) {
         Finding *finding = *each;
-        const Framework *framework = NULL;
+        const Component *component = NULL;
         FOR_EACH (remedy, finding->remedies)
-            framework = remedy->framework ? remedy->framework : framework;
-        bool cited = !framework || !framework->version.source;
+            component = remedy->component ? remedy->component : component;
+        bool cited = !component || !component->version.source;
         FOR_EACH (evidence, finding->evidence)
-            cited = cited || str_equal(evidence->source, framework->version.source);
+            cited = cited || str_equal(evidence->source, component->version.source);
         if (!cited)
-            finding_evidence(judge, finding, "installs", framework->version.source, "%s",
-                             framework_title(judge->arena, framework));
-        bool unpinned = framework && !framework->release && framework->has_cuda.state != NO;
+            finding_evidence(judge, finding, "installs", component->version.source, "%s",
+                             component_title(judge->arena, component));
+        bool unpinned = component && !component->release && component->has_cuda.state != NO;
         if (unpinned)
             finding->confidence = LIKELY;
-        bool named = framework && framework->release && version_known(framework->cuda.value);
+        bool named = component && component->release && version_known(component->cuda.value);
         if (finding->doubt && named) {
             finding->severity = SEVERITY_WARNING;
             finding->confidence = POSSIBLE;

@@ -3,13 +3,13 @@
 
 #include "rules/finding.h"
 
-/* NULL where the target has no framework at that place. */
-const Framework *holding_framework(const Target *target, const Holding *holding);
-/* Whether a line of a recipe installs the framework with pip. */
-bool recipe_installs_wheel(const Target *target, const Framework *framework);
-/* The CUDA version up to which the cuda-compat of the framework's base image raises the driver;
+/* NULL where the target has no component at that place. */
+const Component *holding_component(const Target *target, const Holding *holding);
+/* Whether a line of a recipe installs the component with pip. */
+bool recipe_installs_wheel(const Target *target, const Component *component);
+/* The CUDA version up to which the cuda-compat of the component's base image raises the driver;
  * unknown where it does not. */
-Version recipe_forward_compatibility(Judge *judge, const Framework *framework);
+Version recipe_forward_compatibility(Judge *judge, const Component *component);
 
 /* The parts of judge_recipe(). */
 void judge_base_against_driver(Judge *judge, const RecipeImage *image);

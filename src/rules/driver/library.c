@@ -1,7 +1,7 @@
 /* The wrong libcuda: the stub, a forward-compatibility copy, a stray one, or none in reach. */
 #include "base/path.h"
-#include "rules/rules.h"
 #include "rules/packages/stack.h"
+#include "rules/rules.h"
 
 static void advise_removal(Judge *judge, Finding *finding, const Library *library) {
     Arena *arena = judge->arena;
@@ -120,9 +120,9 @@ static void judge_one(Judge *judge, const Library *library) {
 
 void judge_driver_library(Judge *judge) {
     const Target *target = &judge->facts->target;
-    FOR_EACH (framework, target->frameworks) {
-        const Library *library = framework_library(framework, "cuda-driver");
-        if (library && runs_on_gpu(framework))
+    FOR_EACH (component, target->components) {
+        const Library *library = component_library(component, "cuda-driver");
+        if (library && runs_on_gpu(component))
             judge_one(judge, library);
     }
     /* Without a program it is not known where the loader would look: on NixOS, each says so. */

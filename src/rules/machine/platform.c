@@ -104,7 +104,7 @@ static void judge_shared_memory(Judge *judge) {
     if (!bytes || bytes >= SMALL || host->has_nvidia_gpu.state != YES)
         return;
     bool distributed = visible_gpus(judge->arena, host).count > 1 &&
-                       target_framework(&judge->facts->target, "torch");
+                       target_component(&judge->facts->target, "torch");
     Finding *finding = finding_add(
         judge, CAUSE_CONTAINER_SHM_TOO_SMALL, distributed ? SEVERITY_WARNING : SEVERITY_NOTE,
         POSSIBLE, "/dev/shm", "/dev/shm holds %u MB, which data loader workers and NCCL can fill",

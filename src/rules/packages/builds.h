@@ -1,4 +1,4 @@
-/* The builds that a framework of a report may be. */
+/* The builds that a component of a report may be. */
 #pragma once
 
 #include "rules/finding.h"
@@ -10,8 +10,8 @@ typedef struct {
 
 typedef VEC(PossibleBuild) PossibleBuilds;
 
-/* Empty for a framework whose files were read, and for one that the tables do not know. */
+/* Empty for a component whose files were read, and for one that the tables do not know. */
 PossibleBuilds possible_builds(Arena *arena, Knowledge *knowledge, const Facts *facts,
-                               const Framework *framework);
+                               const Component *component);
 /* The CUDA version that a report mentions without tying it to a build; else that of its nvcc. */
 Version loosely_stated_cuda(const Facts *facts);

@@ -1,6 +1,6 @@
 /* Compiled extensions that were built against another torch, CUDA or C++ ABI. */
-#include "rules/rules.h"
 #include "rules/packages/stack.h"
+#include "rules/rules.h"
 
 /* The first library that it cannot load. One that lies in a wheel, the package may load itself. */
 static const Library *lacking_library(const Extension *extension) {
@@ -30,7 +30,7 @@ static bool equal_but_for_digits(const char *a, const char *b) {
 }
 
 /* Some packages ship a module for each torch release, and pick one as they are imported. */
-static bool has_working_variant(const Framework *torch, const Extension *extension) {
+static bool has_working_variant(const Component *torch, const Extension *extension) {
     FOR_EACH (other, torch->extensions)
         if (!fails(other) && equal_but_for_digits(other->module.path, extension->module.path))
             return true;
@@ -41,10 +41,10 @@ static const char *abi_name(Truth cxx11) {
     return cxx11 == YES ? "the C++11 ABI" : "the old C++ ABI";
 }
 
-static const char *fault_of(Judge *judge, const Framework *torch, const Extension *extension) {
+static const char *fault_of(Judge *judge, const Component *torch, const Extension *extension) {
     Arena *arena = judge->arena;
     const Library *lacking = lacking_library(extension);
-    const char *title = framework_title(arena, torch);
+    const char *title = component_title(arena, torch);
     if (lacking && lacking->own)
         return str_format(arena, "was built against a torch that has %s, and %s has not",
                           lacking->name, title);
@@ -58,7 +58,7 @@ static const char *fault_of(Judge *judge, const Framework *torch, const Extensio
                       title);
 }
 
-static void report(Judge *judge, const Framework *torch, const Extension *extension) {
+static void report(Judge *judge, const Component *torch, const Extension *extension) {
     Arena *arena = judge->arena;
     const Library *lacking = lacking_library(extension);
     Finding *finding = finding_add(
@@ -80,7 +80,7 @@ static void report(Judge *judge, const Framework *torch, const Extension *extens
 }
 
 void judge_extensions(Judge *judge) {
-    const Framework *torch = target_framework(&judge->facts->target, "torch");
+    const Component *torch = target_component(&judge->facts->target, "torch");
     StrList reported = {0};
     if (!torch)
         return;

@@ -1,16 +1,16 @@
 /* Whether a build, and each library under it, holds code that each GPU can run. */
 #include "knowledge/cuda.h"
-#include "rules/rules.h"
 #include "rules/packages/stack.h"
+#include "rules/rules.h"
 
-/* One framework on one kind of GPU. */
+/* One component on one kind of GPU. */
 typedef struct {
     Judge *judge;
-    const Framework *framework;
+    const Component *component;
     const Gpu *gpu;
     Architecture architecture;
     const char *gpu_title; /* "the Tesla K40c (sm_35)" */
-    uint64_t largest_own;  /* bytes of GPU code in the framework's largest library */
+    uint64_t largest_own;  /* bytes of GPU code in the component's largest library */
 } Pairing;
 
 typedef enum { WEIGHT_MAIN, WEIGHT_CORE, WEIGHT_FEATURE, WEIGHT_PERIPHERAL } Weight;
@@ -82,7 +82,7 @@ static void remedy_hide_gpu(const Pairing *pairing, Finding *finding) {
 
 static void remedy_fitting_build(const Pairing *pairing, Finding *finding) {
     Arena *arena = pairing->judge->arena;
-    const Framework *framework = pairing->framework;
+    const Component *component = pairing->component;
     const Architecture *architecture = &pairing->architecture;
     const char *arch = arch_name(arena, (Arch){.capability = pairing->gpu->capability}), *cuda = "";
     if (finding->cause == CAUSE_GPU_TOO_OLD && version_known(architecture->last_cuda))
@@ -90,9 +90,9 @@ static void remedy_fitting_build(const Pairing *pairing, Finding *finding) {
     else if (finding->cause != CAUSE_GPU_TOO_OLD && version_known(architecture->first_cuda))
         cuda = str_format(arena, " (CUDA %s or later)", architecture->first_cuda.text);
     remedy_other_build(
-        pairing->judge, finding, framework,
-        framework->is_package
-            ? str_format(arena, "Use a build of %s with code for %s%s", framework->name, arch, cuda)
+        pairing->judge, finding, component,
+        component->is_package
+            ? str_format(arena, "Use a build of %s with code for %s%s", component->name, arch, cuda)
             : str_format(arena, "Build it with -arch=%s, or get such a build%s", arch, cuda));
 }
 
@@ -114,7 +114,7 @@ static void offer_remedies(const Pairing *pairing, Finding *finding) {
 /* Of the libraries of that weight and fit, the one with the most code; or NULL. */
 static const Library *largest_with(const Pairing *pairing, Weight weight, Fit fit) {
     const Library *largest = NULL;
-    FOR_EACH (library, pairing->framework->libraries)
+    FOR_EACH (library, pairing->component->libraries)
         if (weight_of(pairing, library) == weight && fit_of(pairing, library) == fit &&
             (!largest || library->code.bytes > largest->code.bytes))
             largest = library;
@@ -127,10 +127,10 @@ static void report_no_code(const Pairing *pairing, const Library *library, Weigh
     static const char *const effects[] = {"", "", ", so the operations that use it fail",
                                           ", but few programs use it"};
     Arena *arena = pairing->judge->arena;
-    const char *title = framework_title(arena, pairing->framework);
-    if (weight != WEIGHT_MAIN && !str_equal(library->path, pairing->framework->path))
+    const char *title = component_title(arena, pairing->component);
+    if (weight != WEIGHT_MAIN && !str_equal(library->path, pairing->component->path))
         title = str_format(arena, "%s, which %s loads,", library_title(arena, library),
-                           pairing->framework->name);
+                           pairing->component->name);
     Finding *finding = report(
         pairing, misfit_cause(pairing, code_archs(arena, &library->code, library->coverage)),
         severities[weight],
@@ -146,24 +146,24 @@ static void report_no_code(const Pairing *pairing, const Library *library, Weigh
         finding_evidence(pairing->judge, finding, "needs", NULL,
                          "cuDNN 9.10.2 or older, the last with code below sm_75");
         Library replaced = *library;
-        replaced.package = NULL; /* not this release again, but one that the framework accepts */
-        if (pairing->framework->is_package)
-            remedy_library_package(pairing->judge, finding, pairing->framework, &replaced, false);
+        replaced.package = NULL; /* not this release again, but one that the component accepts */
+        if (pairing->component->is_package)
+            remedy_library_package(pairing->judge, finding, pairing->component, &replaced, false);
     }
     offer_remedies(pairing, finding);
 }
 
 static bool report_dropped_by_cuda(const Pairing *pairing) {
     Arena *arena = pairing->judge->arena;
-    Version cuda = pairing->framework->cuda.value;
+    Version cuda = pairing->component->cuda.value;
     if (!version_below(pairing->architecture.last_cuda, cuda))
         return false;
     Finding *finding =
         report(pairing, CAUSE_GPU_TOO_OLD, SEVERITY_ERROR,
                str_format(arena, "%s is built for CUDA %s, and the last CUDA for %s is %s",
-                          framework_title(arena, pairing->framework), cuda.text, pairing->gpu_title,
+                          component_title(arena, pairing->component), cuda.text, pairing->gpu_title,
                           pairing->architecture.last_cuda.text));
-    evidence_of_build(pairing->judge, finding, pairing->framework);
+    evidence_of_build(pairing->judge, finding, pairing->component);
     offer_remedies(pairing, finding);
     return true;
 }
@@ -173,10 +173,10 @@ static bool report_dropped_by_cuda(const Pairing *pairing) {
 static bool report_cudnn_predates_gpu(const Pairing *pairing) {
     enum { FIRST_FORWARD_COMPATIBLE_CUDA = 11 };
     Arena *arena = pairing->judge->arena;
-    const Framework *framework = pairing->framework;
-    const Library *cudnn = framework_library(framework, "cudnn");
-    Version cuda = cudnn && version_known(cudnn->cuda) ? cudnn->cuda : framework->cuda.value;
-    if ((!cudnn && !framework->is_package) || str_equal(framework->name, "cupy") ||
+    const Component *component = pairing->component;
+    const Library *cudnn = component_library(component, "cudnn");
+    Version cuda = cudnn && version_known(cudnn->cuda) ? cudnn->cuda : component->cuda.value;
+    if ((!cudnn && !component->is_package) || str_equal(component->name, "cupy") ||
         cuda.part[0] >= FIRST_FORWARD_COMPATIBLE_CUDA ||
         !version_below(cuda, version_prefix(pairing->architecture.first_cuda, 1)))
         return false;
@@ -186,17 +186,17 @@ static bool report_cudnn_predates_gpu(const Pairing *pairing) {
         str_format(arena,
                    "%s is built for CUDA %s, from before %s: %sits cuDNN and cuBLAS do not support "
                    "that GPU",
-                   framework_title(arena, framework), cuda.text, pairing->gpu_title,
+                   component_title(arena, component), cuda.text, pairing->gpu_title,
                    compiled
                        ? "the first call takes minutes while the driver compiles PTX, and then "
                        : ""));
-    evidence_of_build(pairing->judge, finding, framework);
+    evidence_of_build(pairing->judge, finding, component);
     if (compiled)
         evidence_of_code(pairing, finding, compiled);
     finding_evidence(pairing->judge, finding, "needs", NULL, "CUDA %s or later",
                      pairing->architecture.first_cuda.text);
     offer_remedies(pairing, finding);
-    if (str_equal(framework->name, "torch") && !compiled)
+    if (str_equal(component->name, "torch") && !compiled)
         finding_advice(pairing->judge, finding, STOPGAP,
                        "Turn cuDNN off with torch.backends.cudnn.enabled = False; it is slower",
                        NULL);
@@ -207,11 +207,11 @@ static bool report_ptx_too_new(const Pairing *pairing, const Library *library, W
     static const Severity severities[] = {SEVERITY_ERROR, SEVERITY_ERROR, SEVERITY_WARNING,
                                           SEVERITY_NOTE};
     Judge *judge = pairing->judge;
-    EffectiveDriver driver = effective_driver(judge, pairing->framework);
+    EffectiveDriver driver = effective_driver(judge, pairing->component);
     Version cuda = cuda_of_ptx_isa(judge->knowledge, library->code.ptx_isa);
     if (!version_below(driver.ceiling, cuda))
         return false;
-    const char *title = weight == WEIGHT_MAIN ? framework_title(judge->arena, pairing->framework)
+    const char *title = weight == WEIGHT_MAIN ? component_title(judge->arena, pairing->component)
                                               : library_title(judge->arena, library);
     Finding *finding = report(
         pairing, CAUSE_PTX_TOO_NEW, severities[weight],
@@ -229,13 +229,13 @@ static bool report_ptx_too_new(const Pairing *pairing, const Library *library, W
 }
 
 static void report_jit(const Pairing *pairing, const Library *library, Weight weight) {
-    /* A framework always takes long; a plain program only if it holds much code. */
+    /* A component always takes long; a plain program only if it holds much code. */
     enum { SLOW_TO_COMPILE = 16 << 20 };
     Judge *judge = pairing->judge;
     Arena *arena = judge->arena;
     bool slow = weight <= WEIGHT_CORE &&
-                (pairing->framework->is_package || library->code.bytes >= SLOW_TO_COMPILE);
-    const char *title = weight == WEIGHT_MAIN ? framework_title(arena, pairing->framework)
+                (pairing->component->is_package || library->code.bytes >= SLOW_TO_COMPILE);
+    const char *title = weight == WEIGHT_MAIN ? component_title(arena, pairing->component)
                                               : library_title(arena, library);
     Finding *finding =
         report(pairing, CAUSE_PTX_JIT_STALL, slow ? SEVERITY_WARNING : SEVERITY_NOTE,
@@ -255,10 +255,10 @@ static void report_jit(const Pairing *pairing, const Library *library, Weight we
 static void judge_extension_code(const Pairing *pairing) {
     Arena *arena = pairing->judge->arena;
     StrList served = {0};
-    FOR_EACH (extension, pairing->framework->extensions)
+    FOR_EACH (extension, pairing->component->extensions)
         if (fit_of(pairing, &extension->module) > FIT_NONE)
             strlist_add_unique(arena, &served, extension->package);
-    FOR_EACH (extension, pairing->framework->extensions) {
+    FOR_EACH (extension, pairing->component->extensions) {
         const Library *module = &extension->module;
         if (fit_of(pairing, module) != FIT_NONE || strlist_contains(served, extension->package))
             continue;
@@ -299,15 +299,15 @@ static void judge_pairing(const Pairing *pairing) {
     judge_extension_code(pairing);
 }
 
-static uint64_t largest_own_code(const Framework *framework) {
+static uint64_t largest_own_code(const Component *component) {
     uint64_t largest = 0;
-    FOR_EACH (library, framework->libraries)
+    FOR_EACH (library, component->libraries)
         if (library->own && library->need != NEED_FOR_SOME && library->code.bytes > largest)
             largest = library->code.bytes;
     return largest;
 }
 
-void judge_gpu_code(Judge *judge, const Framework *framework) {
+void judge_gpu_code(Judge *judge, const Component *component) {
     GpuList gpus = visible_gpus(judge->arena, &judge->facts->host);
     StrList judged = {0};
     FOR_EACH (gpu, gpus) {
@@ -317,8 +317,8 @@ void judge_gpu_code(Judge *judge, const Framework *framework) {
         VEC_PUSH(judge->arena, judged, arch);
         const char *name = gpu_name(*gpu);
         judge_pairing(&(Pairing){
-            judge, framework, *gpu, architecture_of(judge->knowledge, (*gpu)->capability),
+            judge, component, *gpu, architecture_of(judge->knowledge, (*gpu)->capability),
             str_equal(name, arch) ? arch : str_format(judge->arena, "the %s (%s)", name, arch),
-            largest_own_code(framework)});
+            largest_own_code(component)});
     }
 }

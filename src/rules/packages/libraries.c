@@ -1,18 +1,18 @@
 /* Libraries that cannot be loaded: missing ones and damaged ones. */
 #include "base/path.h"
-#include "rules/rules.h"
 #include "rules/packages/stack.h"
+#include "rules/rules.h"
 
 static Severity severity_of(const Library *library) {
     return library->need == NEED_FOR_SOME ? SEVERITY_WARNING : SEVERITY_ERROR;
 }
 
-static void report_corrupt(Judge *judge, const Framework *framework, const Library *library) {
+static void report_corrupt(Judge *judge, const Component *component, const Library *library) {
     bool loads = library->state == LIBRARY_OK;
     const char *user =
-        str_equal(library->name, framework->name) || str_equal(library->path, framework->path)
+        str_equal(library->name, component->name) || str_equal(library->path, component->path)
             ? ""
-            : str_format(judge->arena, ", which %s needs,", framework->name);
+            : str_format(judge->arena, ", which %s needs,", component->name);
     Finding *finding =
         finding_add(judge, CAUSE_LIBRARY_CORRUPT, loads ? SEVERITY_WARNING : severity_of(library),
                     CERTAIN, library->name, "%s%s %s", library->name, user, library->problem);
@@ -23,13 +23,13 @@ static void report_corrupt(Judge *judge, const Framework *framework, const Libra
     if (satisfying_copy(library))
         remedy_drop_entry(judge, finding, library);
     if (library->package || !library->variable)
-        remedy_library_package(judge, finding, framework, library, true);
+        remedy_library_package(judge, finding, component, library, true);
 }
 
-static void report_unreadable(Judge *judge, const Framework *framework, const Library *library) {
+static void report_unreadable(Judge *judge, const Component *component, const Library *library) {
     Finding *finding = finding_add(judge, CAUSE_LIBRARY_MISSING, severity_of(library), LIKELY,
                                    library->name, "%s needs %s, and the only copy in reach %s",
-                                   framework->name, library->name, library->problem);
+                                   component->name, library->name, library->problem);
     finding->before_gpu = library->need == NEED_AT_START;
     evidence_of_load(judge, finding, "file", library);
     finding->confirm =
@@ -39,11 +39,11 @@ static void report_unreadable(Judge *judge, const Framework *framework, const Li
 }
 
 /* One finding serves for all such files, since either fix mends them all. */
-static void judge_executable_stack(Judge *judge, const Framework *framework) {
+static void judge_executable_stack(Judge *judge, const Component *component) {
     Arena *arena = judge->arena;
     const char *tunables = variables_get(judge->facts->host.variables, "GLIBC_TUNABLES");
     const Library *worst = NULL;
-    FOR_EACH (library, framework->libraries)
+    FOR_EACH (library, component->libraries)
         if (library->stack_refused && library->path && (!worst || library->need < worst->need))
             worst = library;
     if (!worst || str_contains(tunables, "glibc.rtld.execstack=2"))
@@ -51,7 +51,7 @@ static void judge_executable_stack(Judge *judge, const Framework *framework) {
     Finding *finding = finding_add(
         judge, CAUSE_KNOWN_BAD_RELEASE, severity_of(worst), CERTAIN, worst->name,
         "%s cannot load %s: it asks for an executable stack, which glibc 2.41 and later refuse",
-        framework_title(arena, framework), worst->name);
+        component_title(arena, component), worst->name);
     finding->before_gpu = worst->need == NEED_AT_START;
     finding_evidence(judge, finding, "stack", worst->path, "executable");
     finding->confirm =
@@ -77,8 +77,8 @@ static void evidence_of_search(Judge *judge, Finding *finding, const Library *li
                              other->path, "%s", path_name(other->path));
 }
 
-/* One finding for all that a framework lacks at one stage, since one fix mends them all. */
-static void report_missing(Judge *judge, const Framework *framework, Libraries missing) {
+/* One finding for all that a component lacks at one stage, since one fix mends them all. */
+static void report_missing(Judge *judge, const Component *component, Libraries missing) {
     Arena *arena = judge->arena;
     const Library *first = &missing.items[0];
     StrList names = {0}, folders = {0};
@@ -93,7 +93,7 @@ static void report_missing(Judge *judge, const Framework *framework, Libraries m
     const char *verb = missing.count > 1 ? "are" : "is";
     Finding *finding = finding_add(judge, CAUSE_LIBRARY_MISSING, severity_of(first), CERTAIN,
                                    first->name, "%s needs %s%s, which %s %s",
-                                   framework_title(arena, framework), str_enumerate(arena, names),
+                                   component_title(arena, component), str_enumerate(arena, names),
                                    first->need == NEED_FOR_SOME ? " for some operations" : "", verb,
                                    all_installed ? "installed, but not where the loader looks"
                                                  : "nowhere on its search path");
@@ -105,25 +105,25 @@ static void report_missing(Judge *judge, const Framework *framework, Libraries m
     size_t before = finding->remedies.count;
     for (size_t i = 0; i < missing.count; i++)
         if (!satisfying_copy(&missing.items[i]))
-            remedy_library_package(judge, finding, framework, &missing.items[i], false);
+            remedy_library_package(judge, finding, component, &missing.items[i], false);
     remedies_merge_packages(judge, finding, before);
 }
 
-static void note_preload(Judge *judge, const Framework *framework) {
-    finding_add(judge, CAUSE_LIBRARY_MISSING, SEVERITY_NOTE, CERTAIN, framework->name,
+static void note_preload(Judge *judge, const Component *component) {
+    finding_add(judge, CAUSE_LIBRARY_MISSING, SEVERITY_NOTE, CERTAIN, component->name,
                 "%s finds the CUDA libraries of the nvidia-* wheels provided that you %s before "
                 "making a session",
-                framework->name, framework->preload_hint);
+                component->name, component->preload_hint);
 }
 
 void judge_libraries(Judge *judge) {
-    FOR_EACH (framework, judge->facts->target.frameworks) {
-        if (framework->preload_hint)
-            note_preload(judge, framework);
-        judge_executable_stack(judge, framework);
+    FOR_EACH (component, judge->facts->target.components) {
+        if (component->preload_hint)
+            note_preload(judge, component);
+        judge_executable_stack(judge, component);
         Libraries missing[NEED_FOR_SOME + 1] = {0};
         bool start_fails = false;
-        FOR_EACH (library, framework->libraries) {
+        FOR_EACH (library, component->libraries) {
             /* Once the start fails, what is opened later was never reached. */
             if (library->kind.role == ROLE_DRIVER ||
                 (start_fails && library->need != NEED_AT_START))
@@ -131,14 +131,14 @@ void judge_libraries(Judge *judge) {
             if (library->state == LIBRARY_MISSING)
                 VEC_PUSH(judge->arena, missing[library->need], *library);
             else if (library->state == LIBRARY_UNREADABLE)
-                report_unreadable(judge, framework, library);
+                report_unreadable(judge, component, library);
             else if (library->problem)
-                report_corrupt(judge, framework, library);
+                report_corrupt(judge, component, library);
             start_fails |= library->state != LIBRARY_OK && library->need == NEED_AT_START &&
                            !library->others.count;
         }
         for (size_t need = 0; need < ARRAY_COUNT(missing); need++)
             if (missing[need].count)
-                report_missing(judge, framework, missing[need]);
+                report_missing(judge, component, missing[need]);
     }
 }

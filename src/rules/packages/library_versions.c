@@ -1,12 +1,12 @@
 /* Libraries that load, but are not the ones that the rest of the stack was built for. */
 #include "base/path.h"
 #include "knowledge/cuda.h"
-#include "rules/rules.h"
 #include "rules/packages/stack.h"
+#include "rules/rules.h"
 
 typedef struct {
     Judge *judge;
-    const Framework *framework;
+    const Component *component;
     const Library *library;
 } Case;
 
@@ -25,10 +25,10 @@ static Finding *report_wrong_copy(const Case *c, Cause cause, Severity severity,
     Finding *finding =
         right ? finding_add(judge, CAUSE_LIBRARY_SHADOWED, severity, CERTAIN, library->name,
                             "%s makes %s load %s, which %s, although a fitting copy is installed",
-                            library->via ? library->via : "the search path", c->framework->name,
+                            library->via ? library->via : "the search path", c->component->name,
                             title, fault)
               : finding_add(judge, cause, severity, CERTAIN, library->name, "%s loads %s, which %s",
-                            c->framework->name, title, fault);
+                            c->component->name, title, fault);
     evidence_of_load(judge, finding, "loaded", library);
     if (right)
         finding_evidence(judge, finding, "fitting", right->path, "%s",
@@ -85,20 +85,20 @@ static bool judge_unresolved(const Case *c) {
     if (system && !right)
         advise_system_runtime(c, finding);
     else if (!right)
-        remedy_library_package(judge, finding, c->framework, library, false);
+        remedy_library_package(judge, finding, c->component, library, false);
     return true;
 }
 
-static bool cudnn_fits(const Framework *framework, Version version) {
-    Version wanted = version_prefix(framework->cudnn.value, 2);
+static bool cudnn_fits(const Component *component, Version version) {
+    Version wanted = version_prefix(component->cudnn.value, 2);
     return version.part[0] == wanted.part[0] && !version_below(version, wanted);
 }
 
 /* cuDNN's version is that of one sub-library, which the search path may take from elsewhere. */
-static bool states_cudnn_version(const Framework *framework, const Library *library) {
+static bool states_cudnn_version(const Component *component, const Library *library) {
     static const char *const workers[] = {"libcudnn_graph.", "libcudnn_ops_infer."};
-    const Library *speaker = framework_library(framework, "cudnn");
-    FOR_EACH (other, framework->libraries)
+    const Library *speaker = component_library(component, "cudnn");
+    FOR_EACH (other, component->libraries)
         for (size_t i = 0; i < ARRAY_COUNT(workers); i++)
             if (str_starts(other->name, workers[i]) && other->variable && !speaker->variable)
                 speaker = other;
@@ -106,19 +106,19 @@ static bool states_cudnn_version(const Framework *framework, const Library *libr
 }
 
 static bool judge_cudnn_version(const Case *c) {
-    const Framework *framework = c->framework;
+    const Component *component = c->component;
     const Library *library = c->library;
-    if (!version_known(library->version) || !version_known(framework->cudnn.value) ||
-        cudnn_fits(framework, library->version))
+    if (!version_known(library->version) || !version_known(component->cudnn.value) ||
+        cudnn_fits(component, library->version))
         return false;
     const OtherCopy *right = NULL;
     FOR_EACH (other, library->others)
-        if (!right && other->same_soname && cudnn_fits(framework, other->version))
+        if (!right && other->same_soname && cudnn_fits(component, other->version))
             right = other;
-    Version wanted = version_prefix(framework->cudnn.value, 2);
+    Version wanted = version_prefix(component->cudnn.value, 2);
     Variables variables = c->judge->facts->host.variables;
     bool enforced =
-        framework->cudnn_is_exact &&
+        component->cudnn_is_exact &&
         !str_equal(variables_get(variables, "PYTORCH_SKIP_CUDNN_COMPATIBILITY_CHECK"), "1");
     /* What a package asks for can be stricter than what the build checks when it runs. */
     Finding *finding = report_wrong_copy(
@@ -128,11 +128,11 @@ static bool judge_cudnn_version(const Case *c) {
                    version_below(library->version, wanted) ? "older than"
                                                            : "of a later major version than",
                    wanted.text));
-    finding->confidence = framework->cudnn_is_exact ? CERTAIN : LIKELY;
-    finding_evidence(c->judge, finding, "needs", framework->cudnn.source,
+    finding->confidence = component->cudnn_is_exact ? CERTAIN : LIKELY;
+    finding_evidence(c->judge, finding, "needs", component->cudnn.source,
                      "cuDNN %s or a later %d.x", wanted.text, wanted.part[0]);
     if (!right)
-        remedy_library_package(c->judge, finding, framework, library, false);
+        remedy_library_package(c->judge, finding, component, library, false);
     return true;
 }
 
@@ -154,7 +154,7 @@ static StrList rival_wheels(const Case *c) {
 static void remedy_other_cuda(const Case *c, Finding *finding) {
     StrList rivals = rival_wheels(c);
     size_t before = finding->remedies.count;
-    remedy_library_package(c->judge, finding, c->framework, c->library, rivals.count > 1);
+    remedy_library_package(c->judge, finding, c->component, c->library, rivals.count > 1);
     if (rivals.count < 2)
         return;
     finding_evidence(c->judge, finding, "packages", NULL, "%s write the same files",
@@ -165,11 +165,11 @@ static void remedy_other_cuda(const Case *c, Finding *finding) {
 static bool judge_cuda_version(const Case *c) {
     Judge *judge = c->judge;
     const Library *library = c->library;
-    Version stack = c->framework->cuda.value;
+    Version stack = c->component->cuda.value;
     if (library->own || !version_known(library->cuda) || !version_known(stack) ||
         same_cuda_family(library->cuda, stack))
         return false;
-    EffectiveDriver driver = effective_driver(judge, c->framework);
+    EffectiveDriver driver = effective_driver(judge, c->component);
     bool cannot_run = driver_is_below(judge, &driver, library->cuda),
          core = library->kind.role == ROLE_CORE || str_equal(library->kind.id, "cudnn");
     bool newer = version_below(stack, library->cuda),
@@ -196,7 +196,7 @@ static bool judge_cuda_version(const Case *c) {
         str_format(judge->arena, "is built for CUDA %s where the rest is for %s%s",
                    library->cuda.text, stack.text, effect));
     finding->confidence = cannot_run ? CERTAIN : LIKELY;
-    evidence_of_build(judge, finding, c->framework);
+    evidence_of_build(judge, finding, c->component);
     evidence_of_driver(judge, finding, &driver);
     if (!right)
         remedy_other_cuda(c, finding);
@@ -217,7 +217,7 @@ static void note_copy_not_taken(const Case *c) {
         Finding *note =
             finding_add(c->judge, CAUSE_LIBRARY_SHADOWED, SEVERITY_NOTE, CERTAIN, library->kind.id,
                         "%s is on LD_LIBRARY_PATH, but %s takes its own first",
-                        copy_title(c->judge->arena, library, other), c->framework->name);
+                        copy_title(c->judge->arena, library, other), c->component->name);
         evidence_of_load(c->judge, note, "loaded", library);
         finding_evidence(c->judge, note, "passed over", other->path, "%s",
                          copy_title(c->judge->arena, library, other));
@@ -226,10 +226,10 @@ static void note_copy_not_taken(const Case *c) {
 }
 
 void judge_library_versions(Judge *judge) {
-    FOR_EACH (framework, judge->facts->target.frameworks) {
+    FOR_EACH (component, judge->facts->target.components) {
         StrList reported = {0};
-        FOR_EACH (library, framework->libraries) {
-            Case c = {judge, framework, library};
+        FOR_EACH (library, component->libraries) {
+            Case c = {judge, component, library};
             /* cuBLAS and cuBLASLt, like cuDNN's parts, come in one package and get one finding. */
             const char *family = library->kind.wheel ? library->kind.wheel : library->name;
             if (library->state != LIBRARY_OK || library->kind.role == ROLE_DRIVER ||
@@ -237,7 +237,7 @@ void judge_library_versions(Judge *judge) {
                 continue;
             bool is_cudnn = str_equal(library->kind.id, "cudnn");
             bool speaks =
-                runs_on_gpu(framework) && (!is_cudnn || states_cudnn_version(framework, library));
+                runs_on_gpu(component) && (!is_cudnn || states_cudnn_version(component, library));
             if (judge_unresolved(&c) ||
                 (speaks && ((is_cudnn && judge_cudnn_version(&c)) || judge_cuda_version(&c))))
                 VEC_PUSH(judge->arena, reported, family);

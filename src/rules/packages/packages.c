@@ -1,36 +1,36 @@
 /* Builds without CUDA, and packages that must match and do not. */
 #include "knowledge/releases.h"
 #include "packaging/specifier.h"
-#include "rules/rules.h"
 #include "rules/packages/stack.h"
+#include "rules/rules.h"
 
 #include <string.h>
 
 static void judge_cpu_only(Judge *judge) {
     const Target *target = &judge->facts->target;
-    const Framework *with_cuda = NULL;
-    FOR_EACH (framework, target->frameworks)
-        with_cuda = !with_cuda && framework->has_cuda.state == YES ? framework : with_cuda;
-    FOR_EACH (framework, target->frameworks) {
-        if (framework->has_cuda.state != NO)
+    const Component *with_cuda = NULL;
+    FOR_EACH (component, target->components)
+        with_cuda = !with_cuda && component->has_cuda.state == YES ? component : with_cuda;
+    FOR_EACH (component, target->components) {
+        if (component->has_cuda.state != NO)
             continue;
-        /* Beside a CUDA build of another framework, a CPU one is usually a dependency of something.
+        /* Beside a CUDA build of another component, a CPU one is usually a dependency of something.
          * torch is the exception: whoever has it runs it. */
         Severity severity = !with_cuda                            ? SEVERITY_ERROR
-                            : str_equal(framework->name, "torch") ? SEVERITY_WARNING
+                            : str_equal(component->name, "torch") ? SEVERITY_WARNING
                                                                   : SEVERITY_NOTE;
         Finding *finding = finding_add(
-            judge, CAUSE_CPU_ONLY_BUILD, severity, CERTAIN, framework->name,
-            "%s is built for %s, without CUDA%s", framework_title(judge->arena, framework),
-            framework->accelerator ? framework->accelerator : "the CPU",
+            judge, CAUSE_CPU_ONLY_BUILD, severity, CERTAIN, component->name,
+            "%s is built for %s, without CUDA%s", component_title(judge->arena, component),
+            component->accelerator ? component->accelerator : "the CPU",
             severity == SEVERITY_NOTE ? "; that matters only if you use it on the GPU" : "");
-        finding_evidence(judge, finding, framework->name, framework->has_cuda.source,
+        finding_evidence(judge, finding, component->name, component->has_cuda.source,
                          "no CUDA support");
         remedy_other_build(
-            judge, finding, framework,
+            judge, finding, component,
             str_format(judge->arena,
                        "Install a CUDA build of %s; no driver or toolkit can change this one",
-                       framework->name));
+                       component->name));
     }
 }
 
@@ -89,7 +89,7 @@ static const char *torch_needed_by(Judge *judge, const Package *package) {
 }
 
 static void remedy_matching_companion(Judge *judge, Finding *finding, const Package *package,
-                                      const Framework *torch) {
+                                      const Component *torch) {
     Arena *arena = judge->arena;
     const char *matching = companion_for(judge->knowledge, package->name, torch->version.value);
     /* No release of a companion is built against a nightly. */
@@ -104,14 +104,14 @@ static void remedy_matching_companion(Judge *judge, Finding *finding, const Pack
     Remedy remedy = {
         .kind = REMEDY_REINSTALL,
         .conda = package->from_conda,
-        .framework = torch,
+        .component = torch,
         .summary = str_format(arena, "Install the %s that goes with this torch", package->name)};
     VEC_PUSH(arena, remedy.packages, str_format(arena, "%s==%s", package->name, matching));
     finding_remedy(judge, finding, remedy);
 }
 
 static Finding *judge_companion_version(Judge *judge, const Package *package,
-                                        const Framework *torch) {
+                                        const Component *torch) {
     const char *needs = torch_needed_by(judge, package);
     if (!needs || !is_ruled_out(judge->arena, needs, torch->release, torch->version.value, true))
         return NULL;
@@ -124,7 +124,7 @@ static Finding *judge_companion_version(Judge *judge, const Package *package,
 }
 
 static Finding *judge_companion_build(Judge *judge, const Package *package,
-                                      const Framework *torch) {
+                                      const Component *torch) {
     Version cuda = torch->cuda.value;
     Finding *finding = NULL;
     /* Each refuses to import beside another CUDA major; older ones, beside another minor. */
@@ -150,7 +150,7 @@ static Finding *judge_companion_build(Judge *judge, const Package *package,
 
 static void judge_torch_companions(Judge *judge) {
     static const char *const companions[] = {"torchvision", "torchaudio", "torchtext", "xformers"};
-    const Framework *torch = target_framework(&judge->facts->target, "torch");
+    const Component *torch = target_component(&judge->facts->target, "torch");
     for (size_t i = 0; torch && i < ARRAY_COUNT(companions); i++) {
         const Package *package = target_package(&judge->facts->target, companions[i]);
         Finding *finding = package ? judge_companion_version(judge, package, torch) : NULL;
@@ -199,7 +199,7 @@ static void judge_jax(Judge *judge) {
 /* Packages that install one module, so that each writes over the other's files. */
 static void judge_rivals(Judge *judge, const char *name, const char *patterns) {
     Arena *arena = judge->arena;
-    const Framework *framework = target_framework(&judge->facts->target, name);
+    const Component *component = target_component(&judge->facts->target, name);
     StrList list = str_words(arena, patterns, " "), names = {0};
     VEC(const Package *) rivals = {0};
     FOR_EACH (pattern, list) {
@@ -213,7 +213,7 @@ static void judge_rivals(Judge *judge, const char *name, const char *patterns) {
     }
     if (rivals.count < 2)
         return;
-    bool lost_cuda = framework && framework->has_cuda.state == NO;
+    bool lost_cuda = component && component->has_cuda.state == NO;
     Finding *finding =
         finding_add(judge, CAUSE_PACKAGE_MISMATCH,
                     lost_cuda || str_equal(name, "cupy") ? SEVERITY_ERROR : SEVERITY_WARNING,
@@ -223,8 +223,8 @@ static void judge_rivals(Judge *judge, const char *name, const char *patterns) {
         finding_evidence(judge, finding, (*rival)->name, (*rival)->source, "%s", (*rival)->release);
     const Package *kept = rivals.items[0];
     FOR_EACH (rival, rivals)
-        if (framework && str_contains((*rival)->name,
-                                      str_format(arena, "cuda%d", framework->cuda.value.part[0])))
+        if (component && str_contains((*rival)->name,
+                                      str_format(arena, "cuda%d", component->cuda.value.part[0])))
             kept = *rival;
     Remedy remedy = {.kind = REMEDY_REINSTALL,
                      .summary = "Remove them all, then install one",

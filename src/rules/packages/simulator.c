@@ -1,6 +1,6 @@
 /* GPGPU-Sim replaces libcudart and nothing else, and executes PTX. */
-#include "rules/rules.h"
 #include "rules/packages/stack.h"
+#include "rules/rules.h"
 
 enum { SIMULATED_VOLTA = 70 };
 
@@ -13,11 +13,11 @@ static Finding *report(Judge *judge, const Library *runtime, Severity severity, 
     return finding;
 }
 
-static void judge_shared_libraries(Judge *judge, const Framework *framework,
+static void judge_shared_libraries(Judge *judge, const Component *component,
                                    const Library *runtime) {
     StrList titles = {0};
     Libraries shared = {0};
-    FOR_EACH (library, framework->libraries) {
+    FOR_EACH (library, component->libraries) {
         if ((!str_equal(library->kind.id, "cublas") && !str_equal(library->kind.id, "cudnn")) ||
             strlist_contains(titles, library->kind.title))
             continue;
@@ -26,11 +26,11 @@ static void judge_shared_libraries(Judge *judge, const Framework *framework,
     }
     if (!shared.count)
         return;
-    Finding *finding = report(judge, runtime, SEVERITY_ERROR, framework->name,
+    Finding *finding = report(judge, runtime, SEVERITY_ERROR, component->name,
                               str_format(judge->arena,
                                          "%s runs on GPGPU-Sim but links %s as shared libraries, "
                                          "which go round the simulator to a real driver",
-                                         framework->name, str_enumerate(judge->arena, titles)));
+                                         component->name, str_enumerate(judge->arena, titles)));
     FOR_EACH (library, shared)
         evidence_of_load(judge, finding, "shared", library);
     finding_advice(judge, finding, 0,
@@ -39,8 +39,8 @@ static void judge_shared_libraries(Judge *judge, const Framework *framework,
                    NULL);
 }
 
-static void judge_code(Judge *judge, const Framework *framework, const Library *runtime) {
-    FOR_EACH (library, framework->libraries) {
+static void judge_code(Judge *judge, const Component *component, const Library *runtime) {
+    FOR_EACH (library, component->libraries) {
         if (!library->own || !library->code.groups.count || library->code.sampled ||
             version_known(library->code.ptx_isa))
             continue;
@@ -61,11 +61,11 @@ static void judge_code(Judge *judge, const Framework *framework, const Library *
 }
 
 void judge_simulator(Judge *judge) {
-    FOR_EACH (framework, judge->facts->target.frameworks) {
-        const Library *runtime = framework_library(framework, "cudart");
+    FOR_EACH (component, judge->facts->target.components) {
+        const Library *runtime = component_library(component, "cudart");
         if (!runtime || runtime->flavour != FLAVOUR_SIMULATOR)
             continue;
-        judge_shared_libraries(judge, framework, runtime);
-        judge_code(judge, framework, runtime);
+        judge_shared_libraries(judge, component, runtime);
+        judge_code(judge, component, runtime);
     }
 }

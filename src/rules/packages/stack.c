@@ -31,18 +31,18 @@ const char *compat_obstacle(Judge *judge, const Library *library) {
                                  driver.part[0]);
 }
 
-EffectiveDriver effective_driver(Judge *judge, const Framework *framework) {
+EffectiveDriver effective_driver(Judge *judge, const Component *component) {
     const Host *host = &judge->facts->host;
     EffectiveDriver driver = {host->driver.version, host->driver.cuda.value,
                               host_has_windows_driver(host)};
     /* JetPack numbers its drivers in its own way. */
     if (host->platform.jetson)
         driver.version = (VersionFact){0};
-    const Library *library = framework_library(framework, "cuda-driver");
+    const Library *library = component_library(component, "cuda-driver");
     if (library && library->flavour == FLAVOUR_COMPAT && !compat_obstacle(judge, library))
         driver =
             (EffectiveDriver){{library->version, library->path}, library->cuda, .compat = true};
-    Version forward = recipe_forward_compatibility(judge, framework);
+    Version forward = recipe_forward_compatibility(judge, component);
     if (version_known(forward))
         driver = (EffectiveDriver){
             {cuda_paired_driver(judge->knowledge, forward, false), "the base image's cuda-compat"},
@@ -63,9 +63,9 @@ bool driver_is_below(Judge *judge, const EffectiveDriver *driver, Version cuda) 
     return version_below(driver->version.value, version_prefix(floor, 1));
 }
 
-bool runs_on_gpu(const Framework *framework) {
-    const Library *runtime = framework_library(framework, "cudart");
-    return framework->has_cuda.state != NO && !(runtime && runtime->flavour == FLAVOUR_SIMULATOR);
+bool runs_on_gpu(const Component *component) {
+    const Library *runtime = component_library(component, "cudart");
+    return component->has_cuda.state != NO && !(runtime && runtime->flavour == FLAVOUR_SIMULATOR);
 }
 
 bool has_error(const Judge *judge, Cause cause, const char *subject) {
@@ -99,15 +99,15 @@ static const char *load_source(Arena *arena, const Library *library) {
     return str_format(arena, "%s, found through %s", library->path, library->via);
 }
 
-void evidence_of_build(Judge *judge, Finding *finding, const Framework *framework) {
-    if (!version_known(framework->cuda.value))
+void evidence_of_build(Judge *judge, Finding *finding, const Component *component) {
+    if (!version_known(component->cuda.value))
         return;
-    const Library *runtime = framework_library(framework, "cudart");
+    const Library *runtime = component_library(component, "cudart");
     bool loaded = runtime && runtime->state == LIBRARY_OK &&
-                  version_agrees(runtime->cuda, framework->cuda.value);
-    finding_evidence(judge, finding, framework->is_package ? framework->name : "build",
-                     loaded ? load_source(judge->arena, runtime) : framework->cuda.source,
-                     "CUDA %s", framework->cuda.value.text);
+                  version_agrees(runtime->cuda, component->cuda.value);
+    finding_evidence(judge, finding, component->is_package ? component->name : "build",
+                     loaded ? load_source(judge->arena, runtime) : component->cuda.source,
+                     "CUDA %s", component->cuda.value.text);
 }
 
 void evidence_of_load(Judge *judge, Finding *finding, const char *label, const Library *library) {
@@ -165,12 +165,12 @@ void remedy_prepend_folders(Judge *judge, Finding *finding, StrList folders, con
                             .value = str_join(judge->arena, folders, ":")});
 }
 
-/* The wheel with the constraint that the framework's metadata puts on it. */
-static const char *wheel_requirement(Judge *judge, const Framework *framework,
+/* The wheel with the constraint that the component's metadata puts on it. */
+static const char *wheel_requirement(Judge *judge, const Component *component,
                                      const Library *library) {
-    const char *wheel = library_wheel(judge->arena, library->kind, framework->cuda.value);
+    const char *wheel = library_wheel(judge->arena, library->kind, component->cuda.value);
     FOR_EACH (package, judge->facts->target.packages) {
-        if (!str_starts(package->name, framework->name))
+        if (!str_starts(package->name, component->name))
             continue;
         FOR_EACH (requirement, package->requirements)
             if (str_equal(requirement->name, wheel))
@@ -185,26 +185,26 @@ static const char *wheel_requirement(Judge *judge, const Framework *framework,
     return wheel;
 }
 
-void remedy_library_package(Judge *judge, Finding *finding, const Framework *framework,
+void remedy_library_package(Judge *judge, Finding *finding, const Component *component,
                             const Library *library, bool over) {
     Arena *arena = judge->arena;
     Remedy remedy = {.kind = over || library->package ? REMEDY_REINSTALL : REMEDY_INSTALL};
     const char *package = library->package;
-    remedy.conda = package ? library->package_from_conda : framework->from_conda;
+    remedy.conda = package ? library->package_from_conda : component->from_conda;
     /* Before CUDA 12, conda has all the toolkit's libraries in one package. */
-    bool in_toolkit = remedy.conda && !package && framework->cuda.value.count > 1 &&
-                      framework->cuda.value.part[0] < 12 && library->kind.conda &&
+    bool in_toolkit = remedy.conda && !package && component->cuda.value.count > 1 &&
+                      component->cuda.value.part[0] < 12 && library->kind.conda &&
                       library_soname(judge->knowledge, library_stem(arena, library->name),
-                                     framework->cuda.value) &&
+                                     component->cuda.value) &&
                       !str_equal(library->kind.id, "nccl");
     if (in_toolkit)
-        package = str_format(arena, "cudatoolkit=%s", framework->cuda.value.text);
-    else if (!package && framework->is_package)
-        package = remedy.conda ? library->kind.conda : wheel_requirement(judge, framework, library);
+        package = str_format(arena, "cudatoolkit=%s", component->cuda.value.text);
+    else if (!package && component->is_package)
+        package = remedy.conda ? library->kind.conda : wheel_requirement(judge, component, library);
     if (!package) {
         const char *cuda =
-            version_known(framework->cuda.value) && library->kind.role != ROLE_NONE
-                ? str_format(arena, ", in its build for CUDA %s", framework->cuda.value.text)
+            version_known(component->cuda.value) && library->kind.role != ROLE_NONE
+                ? str_format(arena, ", in its build for CUDA %s", component->cuda.value.text)
                 : "";
         finding_advice(judge, finding, 0,
                        str_format(arena, "%s the package that holds %s%s",
@@ -213,19 +213,19 @@ void remedy_library_package(Judge *judge, Finding *finding, const Framework *fra
         return;
     }
     VEC_PUSH(arena, remedy.packages, package);
-    if (remedy.conda && !library->package && version_known(framework->cuda.value) && !in_toolkit)
+    if (remedy.conda && !library->package && version_known(component->cuda.value) && !in_toolkit)
         VEC_PUSH(arena, remedy.packages,
-                 str_format(arena, "cuda-version=%s", framework->cuda.value.text));
+                 str_format(arena, "cuda-version=%s", component->cuda.value.text));
     remedy.summary = library->package ? "Reinstall the package that it belongs to"
                                       : str_format(arena, "Install the %s that %s asks for",
-                                                   library->kind.title, framework->name);
+                                                   library->kind.title, component->name);
     finding_remedy(judge, finding, remedy);
 }
 
-void remedy_other_build(Judge *judge, Finding *finding, const Framework *framework,
+void remedy_other_build(Judge *judge, Finding *finding, const Component *component,
                         const char *summary) {
     finding_remedy(judge, finding,
-                   (Remedy){.kind = REMEDY_BUILD, .summary = summary, .framework = framework});
+                   (Remedy){.kind = REMEDY_BUILD, .summary = summary, .component = component});
 }
 
 void remedies_merge_packages(Judge *judge, Finding *finding, size_t first) {

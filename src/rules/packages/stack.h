@@ -1,10 +1,10 @@
-/* What the rules about frameworks and their libraries share. */
+/* What the rules about components and their libraries share. */
 #pragma once
 
 #include "facts/visibility.h"
 #include "rules/finding.h"
 
-/* The driver as one framework would meet it: a forward-compatibility libcuda that can work stands
+/* The driver as one component would meet it: a forward-compatibility libcuda that can work stands
  * in for the host's. */
 typedef struct {
     VersionFact version;
@@ -13,14 +13,14 @@ typedef struct {
     bool compat; /* `version` is that of a forward-compatibility libcuda */
 } EffectiveDriver;
 
-EffectiveDriver effective_driver(Judge *judge, const Framework *framework);
+EffectiveDriver effective_driver(Judge *judge, const Component *component);
 /* Whether the driver certainly cannot run code built for `cuda`. */
 bool driver_is_below(Judge *judge, const EffectiveDriver *driver, Version cuda);
 /* Why a forward-compatibility libcuda cannot work on this host; NULL where it can, or may. */
 const char *compat_obstacle(Judge *judge, const Library *library);
 
 /* Whether the GPU and the driver matter: it is a CUDA build, and not on a simulator. */
-bool runs_on_gpu(const Framework *framework);
+bool runs_on_gpu(const Component *component);
 /* Whether an error of that cause has been found for this subject (NULL: any). */
 bool has_error(const Judge *judge, Cause cause, const char *subject);
 /* "cuDNN 9.10.2", or the file's name. */
@@ -30,7 +30,7 @@ const char *library_title(Arena *arena, const Library *library);
 const OtherCopy *satisfying_copy(const Library *library);
 
 void evidence_of_driver(Judge *judge, Finding *finding, const EffectiveDriver *driver);
-void evidence_of_build(Judge *judge, Finding *finding, const Framework *framework);
+void evidence_of_build(Judge *judge, Finding *finding, const Component *component);
 /* The library's path and what made the loader take it. */
 void evidence_of_load(Judge *judge, Finding *finding, const char *label, const Library *library);
 
@@ -43,10 +43,10 @@ void remedy_drop_entry(Judge *judge, Finding *finding, const Library *library);
 /* Puts a folder first in LD_LIBRARY_PATH. */
 void remedy_prepend_folders(Judge *judge, Finding *finding, StrList folders, const char *summary);
 /* Installs, or with `over` reinstalls, the package that holds a library, in the version that the
- * framework asks for. */
-void remedy_library_package(Judge *judge, Finding *finding, const Framework *framework,
+ * component asks for. */
+void remedy_library_package(Judge *judge, Finding *finding, const Component *component,
                             const Library *library, bool over);
-void remedy_other_build(Judge *judge, Finding *finding, const Framework *framework,
+void remedy_other_build(Judge *judge, Finding *finding, const Component *component,
                         const char *summary);
 /* Joins the remedies from `first` on that install packages in the same way into one. */
 void remedies_merge_packages(Judge *judge, Finding *finding, size_t first);

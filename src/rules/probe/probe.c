@@ -248,11 +248,11 @@ static void offer_cure(Judge *judge, Finding *finding, const ProbeRetry *cure) {
                         .value = cure->value});
 }
 
-/* After one of a framework's libraries has failed, the context may be spoilt for the next. */
+/* After one of a component's libraries has failed, the context may be spoilt for the next. */
 static bool follows_another(const Probe *probe, const ProbeStep *step) {
     for (const ProbeStep *earlier = probe->steps.items; earlier < step; earlier++)
         if (step_is_fault(earlier) && earlier->kind > STEP_FATBIN &&
-            str_equal(earlier->framework, step->framework))
+            str_equal(earlier->component, step->component))
             return true;
     return false;
 }

@@ -57,8 +57,8 @@ static bool all_have_room(const Probe *probe) {
 
 /* A target that is not trusted has only the system's libcuda tried, which may not be its own. */
 static bool tried_every_libcuda(const Facts *facts) {
-    FOR_EACH (framework, facts->target.frameworks) {
-        const Library *driver = framework_library(framework, "cuda-driver");
+    FOR_EACH (component, facts->target.components) {
+        const Library *driver = component_library(component, "cuda-driver");
         bool tried = !driver || !driver->path;
         FOR_EACH (step, facts->probe.steps)
             tried = tried || str_equal(step->library, driver->path);
@@ -83,7 +83,7 @@ bool probe_refutes(const Facts *facts, Cause cause) {
             probe_passed(probe, STEP_KERNEL, -1) && tried_every_libcuda(facts));
 }
 
-/* Each framework may load a libcuda of its own. */
+/* Each component may load a libcuda of its own. */
 static bool library_started(const Facts *facts, const char *subject) {
     const Probe *probe = &facts->probe;
     bool systems = str_equal(subject, "libcuda"), started = false;
@@ -99,13 +99,13 @@ static bool library_started(const Facts *facts, const char *subject) {
 
 /* The runtime itself decides whether a driver is new enough for it. */
 static bool runtime_started(const Facts *facts, const char *subject) {
-    const Framework *framework = target_framework(&facts->target, subject);
-    const Library *runtime = framework ? framework_library(framework, "cudart") : NULL;
-    if (!runtime || !version_agrees(runtime->cuda, framework->cuda.value))
+    const Component *component = target_component(&facts->target, subject);
+    const Library *runtime = component ? component_library(component, "cudart") : NULL;
+    if (!runtime || !version_agrees(runtime->cuda, component->cuda.value))
         return false;
     FOR_EACH (step, facts->probe.steps)
         if (step->kind == STEP_RUNTIME && step->outcome == OUTCOME_OK &&
-            str_equal(step->framework, subject))
+            str_equal(step->component, subject))
             return true;
     return false;
 }

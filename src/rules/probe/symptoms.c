@@ -41,18 +41,18 @@ static const char *symptom_of(Judge *judge, const ProbeStep *step) {
     return str_equal(symptom, "cuda-oom") && step->kind <= STEP_CONTEXT ? "oom-at-init" : symptom;
 }
 
-static Testimony testimony_of(Judge *judge, const ProbeStep *step, const char *symptom) {
+static Reported reported_of(Judge *judge, const ProbeStep *step, const char *symptom) {
     const Probe *probe = &judge->facts->probe;
-    Testimony testimony = {0};
-    VEC_PUSH(judge->arena, testimony.symptoms,
+    Reported reported = {0};
+    VEC_PUSH(judge->arena, reported.symptoms,
              (Symptom){symptom, probe_step_text(judge, step), "the probe"});
     if (probe_passed(probe, STEP_NVML, -1) && probe->gpus.count)
-        testimony.smi_works = flag_of(true, "NVML");
+        reported.smi_works = flag_of(true, "NVML");
     const ProbedGpu *gpu =
         probe->gpus.count ? &probe->gpus.items[step->gpu < 0 ? 0 : step->gpu] : NULL;
     if (gpu && gpu->free_known)
-        testimony.memory_full = flag_of(probed_gpu_is_full(gpu), "the driver");
-    return testimony;
+        reported.memory_full = flag_of(probed_gpu_is_full(gpu), "the driver");
+    return reported;
 }
 
 /* The probe's own calls are right, and until the target's files are used, no fault of those counts.
@@ -66,8 +66,8 @@ static bool could_explain(Cause cause, const ProbeStep *step) {
 }
 
 static bool cuda_is_known(const Facts *facts, const ProbeStep *step) {
-    FOR_EACH (framework, facts->target.frameworks)
-        FOR_EACH (library, framework->libraries)
+    FOR_EACH (component, facts->target.components)
+        FOR_EACH (library, component->libraries)
             if (str_equal(library->path, step->library))
                 return version_known(library->cuda);
     return false;
@@ -94,7 +94,7 @@ static bool files_rule_out(Arena *arena, const Facts *facts, Cause cause, const 
     case CAUSE_GPU_HIDDEN:
         return !variables_get(host->variables, "CUDA_VISIBLE_DEVICES");
     case CAUSE_GPU_MEMORY_EXHAUSTED:
-        return facts->testimony.memory_full.state == NO;
+        return facts->reported.memory_full.state == NO;
     default:
         return false;
     }
@@ -153,7 +153,7 @@ Finding *judge_probed_symptom(Judge *judge, const ProbeStep *step, Severity seve
     if (!symptom)
         return NULL;
     Facts facts = *judge->facts;
-    facts.testimony = testimony_of(judge, step, symptom);
+    facts.reported = reported_of(judge, step, symptom);
     Findings weighed =
         rules_weigh_symptoms(judge->arena, judge->knowledge, &facts, candidates(judge, step));
     FOR_EACH (copy, weighed) {

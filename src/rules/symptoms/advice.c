@@ -9,7 +9,7 @@
 typedef struct {
     Judge *judge;
     const Symptom *symptom;
-    const Framework *framework; /* may be NULL */
+    const Component *component; /* may be NULL */
     Finding *finding;
 } Case;
 
@@ -39,8 +39,8 @@ static const char *text_of(Arena *arena, Version version, int parts) {
 static const char *fill(const Case *c, const char *text, bool quoted) {
     Arena *arena = c->judge->arena;
     const Host *host = &c->judge->facts->host;
-    Version cuda = c->framework ? c->framework->cuda.value : (Version){0};
-    const char *package = c->framework && c->framework->is_package ? c->framework->name : NULL;
+    Version cuda = c->component ? c->component->cuda.value : (Version){0};
+    const char *package = c->component && c->component->is_package ? c->component->name : NULL;
     Version ceiling = host->driver.cuda.value;
     if (!version_known(ceiling) && !host->platform.jetson)
         ceiling = driver_cuda_ceiling(c->judge->knowledge, host->driver.version.value,
@@ -84,7 +84,7 @@ static bool add_remedy(const Case *c, const Row *row) {
     } else if (has_kind(c, row, "library")) {
         remedy.kind = REMEDY_LIBRARY;
         remedy.library = c->symptom->detail[0];
-    } else if (has_kind(c, row, "build") && c->framework) {
+    } else if (has_kind(c, row, "build") && c->component) {
         remedy.kind = REMEDY_BUILD;
     } else if (has_kind(c, row, "source")) {
         remedy.kind = REMEDY_SOURCE;
@@ -99,24 +99,24 @@ static bool add_remedy(const Case *c, const Row *row) {
     if (commands)
         remedy.commands = str_words(arena, str_replace(arena, commands, " ;; ", "\n"), "\n");
     if (remedy.kind != REMEDY_ADVICE && remedy.kind != REMEDY_DRIVER)
-        remedy.framework = c->framework;
+        remedy.component = c->component;
     finding_remedy(c->judge, c->finding, remedy);
     return true;
 }
 
 /* The one that the symptom names, as "cpu-jaxlib" does; else the first. */
-static const Framework *framework_at_fault(const Judge *judge, const Symptom *symptom) {
+static const Component *component_at_fault(const Judge *judge, const Symptom *symptom) {
     const Target *target = &judge->facts->target;
     const char *named = symptom->detail[0] ? str_lower(judge->arena, symptom->detail[0]) : NULL;
-    FOR_EACH (framework, target->frameworks)
-        if (str_contains(symptom->id, framework->name) || str_equal(named, framework->name))
-            return framework;
-    return target->frameworks.count ? target->frameworks.items : NULL;
+    FOR_EACH (component, target->components)
+        if (str_contains(symptom->id, component->name) || str_equal(named, component->name))
+            return component;
+    return target->components.count ? target->components.items : NULL;
 }
 
 void advice_give(Judge *judge, StrList signs, const Suspicion *suspicion, Finding *finding) {
     const Symptom *symptom = suspicion->symptom;
-    Case c = {judge, symptom, framework_at_fault(judge, symptom), finding};
+    Case c = {judge, symptom, component_at_fault(judge, symptom), finding};
     Table table = knowledge_table(judge->knowledge, "advice.tsv");
     bool given = false; /* by the last row, or by one that it stands in for */
     FOR_EACH (row, table) {

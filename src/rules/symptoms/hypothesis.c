@@ -1,10 +1,10 @@
 #include "rules/symptoms/hypothesis.h"
 
-#include "rules/symptoms/advice.h"
 #include "rules/machine/machine.h"
-#include "rules/probe/probe.h"
-#include "rules/symptoms/signs.h"
 #include "rules/packages/stack.h"
+#include "rules/probe/probe.h"
+#include "rules/symptoms/advice.h"
+#include "rules/symptoms/signs.h"
 
 static const Row *hypothesis_row(const Judge *judge, Cause cause) {
     return table_find(knowledge_table(judge->knowledge, "hypotheses.tsv"), "cause",
@@ -41,9 +41,9 @@ const char *hypothesis_fill_command(Arena *arena, const char *text, const Sympto
     return fill(arena, text, symptom, true);
 }
 
-static const Framework *first_framework(const Judge *judge) {
+static const Component *first_component(const Judge *judge) {
     const Target *target = &judge->facts->target;
-    return target->frameworks.count ? &target->frameworks.items[0] : NULL;
+    return target->components.count ? &target->components.items[0] : NULL;
 }
 
 /* A rule of the facts may have cited the very line that is the symptom. */
@@ -70,7 +70,7 @@ static void cite_circumstances(Judge *judge, const Suspicion *suspicion, Finding
     StrList words = str_words(judge->arena, row_text(suspicion->row, "when"), " |");
     const Host *host = &judge->facts->host;
     FOR_EACH (word, words) {
-        const Symptom *also = testimony_symptom(&judge->facts->testimony, *word);
+        const Symptom *also = reported_symptom(&judge->facts->reported, *word);
         if (also && also != suspicion->symptom &&
             !str_equal(also->quote, suspicion->symptom->quote)) {
             finding_evidence(judge, finding, "and", also->source, "%s", also->quote);
@@ -83,8 +83,8 @@ static void cite_circumstances(Judge *judge, const Suspicion *suspicion, Finding
                          gpu_name(&host->gpus.items[0]));
     if (str_contains(about, "driver"))
         machine_cite_driver(judge, finding);
-    if (str_contains(about, "build") && first_framework(judge))
-        evidence_of_build(judge, finding, first_framework(judge));
+    if (str_contains(about, "build") && first_component(judge))
+        evidence_of_build(judge, finding, first_component(judge));
     const Toolkit *toolkit = toolchain_toolkit(&judge->facts->toolchain);
     if (str_contains(about, "nvcc") && toolkit && version_known(toolkit->version.value))
         finding_evidence(judge, finding, "nvcc", toolkit->version.source, "%s",

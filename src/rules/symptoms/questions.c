@@ -1,19 +1,19 @@
 /* What to ask the reporter for. */
 #include "rules/rules.h"
 
-static const char *version_command(const Framework *framework) {
-    if (str_equal(framework->name, "torch"))
+static const char *version_command(const Component *component) {
+    if (str_equal(component->name, "torch"))
         return "python -m torch.utils.collect_env";
-    if (str_equal(framework->name, "jax"))
+    if (str_equal(component->name, "jax"))
         return "python -c 'import jax; jax.print_environment_info()'";
-    if (str_equal(framework->name, "cupy"))
+    if (str_equal(component->name, "cupy"))
         return "python -c 'import cupy; cupy.show_config()'";
     return "python -m pip list";
 }
 
 static const char *hardware_command(const Facts *facts) {
     const Platform *platform = &facts->host.platform;
-    if (!testimony_smi_failed(&facts->testimony))
+    if (!reported_smi_failed(&facts->reported))
         return "nvidia-smi";
     if (platform->wsl)
         return "nvidia-smi.exe";
@@ -53,13 +53,13 @@ Questions rules_questions(Arena *arena, const Facts *facts, Findings ranked) {
         VEC_PUSH(arena, questions,
                  (Question){host->gpus.count ? "the driver's version" : "the GPU and the driver",
                             hardware_command(facts)});
-    const Framework *framework =
-        facts->target.frameworks.count ? &facts->target.frameworks.items[0] : NULL;
-    if (framework && framework->is_package && framework->has_cuda.state != NO &&
-        (!version_known(framework->version.value) || !version_known(framework->cuda.value)))
+    const Component *component =
+        facts->target.components.count ? &facts->target.components.items[0] : NULL;
+    if (component && component->is_package && component->has_cuda.state != NO &&
+        (!version_known(component->version.value) || !version_known(component->cuda.value)))
         VEC_PUSH(arena, questions,
-                 (Question){str_format(arena, "which build of %s is installed", framework->name),
-                            version_command(framework)});
+                 (Question){str_format(arena, "which build of %s is installed", component->name),
+                            version_command(component)});
     if (first && first->cause >= CAUSE_TOOLKIT_MISSING && !facts->toolchain.toolkits.count)
         VEC_PUSH(
             arena, questions,

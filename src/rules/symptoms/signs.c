@@ -14,9 +14,9 @@ static void sign(Signs *signs, const char *name, bool holds) {
         strlist_add_unique(signs->judge->arena, &signs->list, name);
 }
 
-static void platform_signs(Signs *signs, const Platform *platform, const Testimony *testimony) {
+static void platform_signs(Signs *signs, const Platform *platform, const Reported *reported) {
     enum { FIRST_WINDOWS_WITH_GPU_IN_WSL = 19044 };
-    Version build = testimony->windows_build.value;
+    Version build = reported->windows_build.value;
     sign(signs, "wsl", platform->wsl);
     sign(signs, "windows", platform->os == OS_WINDOWS && !platform->wsl);
     sign(signs, "old-windows",
@@ -30,12 +30,12 @@ static void platform_signs(Signs *signs, const Platform *platform, const Testimo
     sign(signs, "jetson", platform->jetson);
 }
 
-static void gpu_signs(Signs *signs, const Host *host, const Testimony *testimony) {
+static void gpu_signs(Signs *signs, const Host *host, const Reported *reported) {
     enum { MAXWELL = 50, VOLTA = 70, TURING = 75, AMPERE = 80, ADA = 89, BLACKWELL = 100 };
     bool has_gpu = host->has_nvidia_gpu.state == YES || version_known(host->driver.version.value);
     sign(signs, "has-gpu", has_gpu);
     sign(signs, "other-vendor", host->other_vendors.count && !has_gpu);
-    sign(signs, "several-gpus", host->gpus.count > 1 || testimony->several_gpus.state == YES);
+    sign(signs, "several-gpus", host->gpus.count > 1 || reported->several_gpus.state == YES);
     sign(signs, "one-gpu", host->gpus.count == 1 && host->all_gpus_listed);
     FOR_EACH (gpu, host->gpus) {
         int capability = gpu_is_set_aside(host, gpu) ? 0 : gpu->capability;
@@ -56,28 +56,28 @@ static void gpu_signs(Signs *signs, const Host *host, const Testimony *testimony
     /* Seen in the machine's files. A report may show the module from before it broke. */
     sign(signs, "module-loaded",
          host->driver.running.state == YES && str_starts(host->driver.running.source, "/"));
-    sign(signs, "smi-works", testimony->smi_works.state == YES);
-    sign(signs, "smi-failed", testimony_smi_failed(testimony));
-    sign(signs, "memory-full", testimony->memory_full.state == YES);
-    sign(signs, "memory-free", testimony->memory_full.state == NO);
-    sign(signs, "exclusive-mode", testimony->exclusive_mode.state == YES);
-    sign(signs, "mig-empty", testimony->mig_without_instance.state == YES);
-    sign(signs, "cuda-available", testimony->cuda_available.state == YES);
-    sign(signs, "cuda-unavailable", testimony->cuda_available.state == NO);
+    sign(signs, "smi-works", reported->smi_works.state == YES);
+    sign(signs, "smi-failed", reported_smi_failed(reported));
+    sign(signs, "memory-full", reported->memory_full.state == YES);
+    sign(signs, "memory-free", reported->memory_full.state == NO);
+    sign(signs, "exclusive-mode", reported->exclusive_mode.state == YES);
+    sign(signs, "mig-empty", reported->mig_without_instance.state == YES);
+    sign(signs, "cuda-available", reported->cuda_available.state == YES);
+    sign(signs, "cuda-unavailable", reported->cuda_available.state == NO);
     sign(signs, "visible-devices-set", variables_get(host->variables, "CUDA_VISIBLE_DEVICES"));
     sign(signs, "library-path-set", variables_get(host->variables, "LD_LIBRARY_PATH"));
 }
 
 /* A missing library of another CUDA than the build's was asked for by some other part. */
-static bool asks_for_other_cuda(const Judge *judge, const Framework *framework) {
-    FOR_EACH (symptom, judge->facts->testimony.symptoms) {
+static bool asks_for_other_cuda(const Judge *judge, const Component *component) {
+    FOR_EACH (symptom, judge->facts->reported.symptoms) {
         const char *name = symptom->detail[0] ? str_lower(judge->arena, symptom->detail[0]) : NULL;
         const char *own =
             str_contains(name, ".so.") && str_starts(symptom->id, "missing-")
                 ? library_soname(
                       judge->knowledge,
                       library_stem(judge->arena, str_replace(judge->arena, name, "lt.", "Lt.")),
-                      framework->cuda.value)
+                      component->cuda.value)
                 : NULL;
         if (own && !version_agrees(version_prefix(version_parse(str_after(own, ".so.")), 1),
                                    version_parse(str_after(name, ".so."))))
@@ -86,28 +86,27 @@ static bool asks_for_other_cuda(const Judge *judge, const Framework *framework) 
     return false;
 }
 
-static void build_signs(Signs *signs, const Framework *framework) {
+static void build_signs(Signs *signs, const Component *component) {
     Judge judge = *signs->judge;
     const Facts *facts = judge.facts;
-    PossibleBuilds builds = possible_builds(judge.arena, judge.knowledge, facts, framework);
-    EffectiveDriver driver = effective_driver(&judge, framework);
+    PossibleBuilds builds = possible_builds(judge.arena, judge.knowledge, facts, component);
+    EffectiveDriver driver = effective_driver(&judge, component);
     const Toolkit *toolkit = toolchain_toolkit(&facts->toolchain);
-    Version cuda = framework->cuda.value, loose = loosely_stated_cuda(facts);
-    bool code_known = framework_has_code(framework), differs = builds.count > 0;
+    Version cuda = component->cuda.value, loose = loosely_stated_cuda(facts);
+    bool code_known = component_has_code(component), differs = builds.count > 0;
     FOR_EACH (possible, builds) {
         code_known |= possible->build.archs.count > 0;
         differs &=
             cuda_exceeds(possible->build.cuda, loose) || cuda_exceeds(loose, possible->build.cuda);
-        cuda = version_known(framework->cuda.value) ? cuda : possible->build.cuda;
+        cuda = version_known(component->cuda.value) ? cuda : possible->build.cuda;
     }
     bool driver_known = version_known(driver.ceiling) || version_known(driver.version.value);
     bool gpu_known = facts->host.gpus.count && facts->host.gpus.items[0].capability;
     sign(signs, "cuda-build",
-         framework->has_cuda.state == YES &&
-             !testimony_symptom(&facts->testimony, "cpu-build-told"));
+         component->has_cuda.state == YES && !reported_symptom(&facts->reported, "cpu-build-told"));
     sign(signs, "build-before-11", version_known(cuda) && cuda.part[0] < 11);
     sign(signs, "build-before-12", version_known(cuda) && cuda.part[0] < 12);
-    sign(signs, "conda", framework->from_conda);
+    sign(signs, "conda", component->from_conda);
     sign(signs, "driver-fits",
          driver_known && version_known(cuda) && !has_error(&judge, CAUSE_DRIVER_TOO_OLD, NULL));
     sign(signs, "newest-driver", driver.ceiling.part[0] >= 13);
@@ -120,23 +119,23 @@ static void build_signs(Signs *signs, const Framework *framework) {
              !has_error(&judge, CAUSE_GPU_TOO_NEW, NULL));
     sign(signs, "installed-cuda-differs", differs);
     sign(signs, "nvcc-differs", toolkit && version_compare(toolkit->version.value, cuda) != 0);
-    sign(signs, "other-cuda-asked", asks_for_other_cuda(&judge, framework));
+    sign(signs, "other-cuda-asked", asks_for_other_cuda(&judge, component));
 }
 
 StrList signs_gather(const Judge *judge) {
     const Facts *facts = judge->facts;
     Signs signs = {judge};
-    FOR_EACH (symptom, facts->testimony.symptoms)
+    FOR_EACH (symptom, facts->reported.symptoms)
         sign(&signs, symptom->id, true);
     FOR_EACH (finding, judge->findings)
         sign(&signs, str_format(judge->arena, "found:%s", cause_id((*finding)->cause)),
              (*finding)->severity != SEVERITY_NOTE);
-    platform_signs(&signs, &facts->host.platform, &facts->testimony);
-    gpu_signs(&signs, &facts->host, &facts->testimony);
-    FOR_EACH (framework, facts->target.frameworks)
-        sign(&signs, framework->name, true);
-    if (facts->target.frameworks.count)
-        build_signs(&signs, &facts->target.frameworks.items[0]);
+    platform_signs(&signs, &facts->host.platform, &facts->reported);
+    gpu_signs(&signs, &facts->host, &facts->reported);
+    FOR_EACH (component, facts->target.components)
+        sign(&signs, component->name, true);
+    if (facts->target.components.count)
+        build_signs(&signs, &facts->target.components.items[0]);
     return signs.list;
 }
 

@@ -1,7 +1,7 @@
 /* From what a report says happened to the causes that could do that (data/suspects.tsv), weighed
  * against what its facts show. docs/explain.md describes the method. */
-#include "rules/symptoms/hypothesis.h"
 #include "rules/rules.h"
+#include "rules/symptoms/hypothesis.h"
 #include "rules/symptoms/signs.h"
 
 #include <stdlib.h>
@@ -181,7 +181,7 @@ Findings rules_weigh_symptoms(Arena *arena, Knowledge *knowledge, const Facts *f
     Weighing weighing = {{arena, knowledge, facts, findings}};
     weighing.signs = signs_gather(&weighing.judge);
     weighing.judge.findings = (Findings){0};
-    FOR_EACH (symptom, facts->testimony.symptoms)
+    FOR_EACH (symptom, facts->reported.symptoms)
         gather_suspects(&weighing, symptom);
     static const Symptom always = {"always"};
     gather_suspects(&weighing, &always);

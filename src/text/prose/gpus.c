@@ -185,7 +185,7 @@ static Mentions find_mentions(Reading *reading) {
             name = str_format(reading->arena, "%s%s", name, form.written[0]);
         VEC_PUSH(reading->arena, mentions, (Mention){name, match.source, standing});
         if (standing >= STANDING_PLAIN && is_counted(document, &match))
-            state_flag(&reading->facts->testimony.several_gpus, true, match.source);
+            state_flag(&reading->facts->reported.several_gpus, true, match.source);
         previous_end = match.end;
         if (mentions.count == MOST_MENTIONS)
             break;
@@ -248,7 +248,7 @@ static void read_gpu_count(Reading *reading) {
     for (size_t i = 0; i < ARRAY_COUNT(patterns); i++)
         if (document_find(reading->document, patterns[i], 0, &match) &&
             standing_of(reading->document, match.start, match.end) != STANDING_ASIDE)
-            state_flag(&reading->facts->testimony.several_gpus, true, match.source);
+            state_flag(&reading->facts->reported.several_gpus, true, match.source);
 }
 
 /* Returns the source of a mention that gives another vendor's graphics as the writer's own. */
@@ -322,7 +322,7 @@ void prose_read_gpus(Reading *reading) {
         state_mentioned(reading, mentions);
     FOR_EACH (gpu, host->gpus)
         host->platform.jetson |= gpu->gpu_class == CLASS_JETSON;
-    if (reading->facts->testimony.several_gpus.state == UNKNOWN)
+    if (reading->facts->reported.several_gpus.state == UNKNOWN)
         read_gpu_count(reading);
     read_absence(reading, read_other_vendors(reading));
 }

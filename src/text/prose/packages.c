@@ -15,7 +15,7 @@ typedef struct {
 #define NAME_END "(?![a-uw-z/\\\\])" /* a "v" may start the version */
 #define NAME_START "(?<![a-z0-9])(?<![a-z0-9][_.])(?<![a-z]-)"
 
-static const Known frameworks[] = {
+static const Known components[] = {
     {"torch", NAME_START "(?<!lua )(?:py|lib)?torch" NAME_END,
      "-packages[/\\\\]torch[/\\\\]|\\btorch\\.(?:cuda|_c|accelerator|outofmemory)|c10/cuda|aten/"
      "src|"
@@ -83,11 +83,11 @@ static Version cuda_of_digits(Arena *arena, const char *digits) {
 }
 
 /* False where the tables know the release, and it has no build for that CUDA. */
-static bool could_be_built_for(Reading *reading, const Framework *framework, Version cuda) {
-    Builds builds = builds_of(reading->knowledge, framework->name);
+static bool could_be_built_for(Reading *reading, const Component *component, Version cuda) {
+    Builds builds = builds_of(reading->knowledge, component->name);
     bool listed = false;
     FOR_EACH (build, builds) {
-        if (!build_is_release(build, framework->version.value))
+        if (!build_is_release(build, component->version.value))
             continue;
         if (version_agrees(build->cuda, cuda))
             return true;
@@ -99,7 +99,7 @@ static bool could_be_built_for(Reading *reading, const Framework *framework, Ver
 /* A build that is named just after torch's release. TensorFlow "with CUDA 12" is with the system's
  * toolkit, and so is a torch that was never built for the version named. */
 static void read_torch_build(Reading *reading, size_t end) {
-    Framework *torch = state_framework(reading, "torch");
+    Component *torch = state_component(reading, "torch");
     Match match;
     if (text_after(reading->document, end,
                    "\\G[*`'\"]*(?:(?:[=_ -]py\\d[\\d.]*_|[_-])cuda|[ ,(_+-]*cu(?=\\d)|"
@@ -119,17 +119,17 @@ static void read_torch_build(Reading *reading, size_t end) {
 
 static void state_distribution(Reading *reading, const char *name, const char *package,
                                const char *source) {
-    Framework *framework = state_framework(reading, name);
+    Component *component = state_component(reading, name);
     const char *cuda = str_after(package, "cupy-cuda");
-    if (str_equal(framework->package, name))
-        framework->package = package;
+    if (str_equal(component->package, name))
+        component->package = package;
     if (cuda)
         state_build_cuda(reading, name,
                          cuda_of_digits(reading->arena, str_replace(reading->arena, cuda, "x", "")),
                          source);
 }
 
-static void read_framework(Reading *reading, const Known *known) {
+static void read_component(Reading *reading, const Known *known) {
     const Document *document = reading->document;
     Choice of_name = {0}, of_package = {0};
     const char *package = NULL;
@@ -147,7 +147,7 @@ static void read_framework(Reading *reading, const Known *known) {
     if (!choice_made(choice))
         return;
     state_release(reading, known->name, choice->value, choice->source);
-    if (!version_agrees(state_framework(reading, known->name)->version.value,
+    if (!version_agrees(state_component(reading, known->name)->version.value,
                         version_parse(choice->value)))
         return;
     state_package(reading, package ? package : known->name, choice->value, choice->source);
@@ -156,14 +156,14 @@ static void read_framework(Reading *reading, const Known *known) {
 }
 
 /* States the framework whose output comes first, and puts it at the head of the list. */
-static void read_failing_framework(Reading *reading) {
+static void read_failing_component(Reading *reading) {
     const char *first = NULL;
     Document rest = *reading->document;
     Match match;
-    for (size_t i = 0; i < ARRAY_COUNT(frameworks); i++)
-        if (document_find(&rest, frameworks[i].traces, 0, &match) &&
+    for (size_t i = 0; i < ARRAY_COUNT(components); i++)
+        if (document_find(&rest, components[i].traces, 0, &match) &&
             (!first || match.start < rest.end)) {
-            first = frameworks[i].name;
+            first = components[i].name;
             rest.end = match.start;
         }
     /* JAX's compiler was long a part of TensorFlow, and logs under that name. */
@@ -171,19 +171,19 @@ static void read_failing_framework(Reading *reading) {
         first = "jax";
     if (!first)
         return;
-    Framework *failing = state_framework(reading, first), moved = *failing;
-    Framework *all = reading->facts->target.frameworks.items;
+    Component *failing = state_component(reading, first), moved = *failing;
+    Component *all = reading->facts->target.components.items;
     memmove(all + 1, all, (size_t)(failing - all) * sizeof *all);
     all[0] = moved;
 }
 
-static void read_named_framework(Reading *reading) {
+static void read_named_component(Reading *reading) {
     Match match;
-    if (reading->facts->target.frameworks.count ||
+    if (reading->facts->target.components.count ||
         !find_stated(reading->document,
                      WORD "(?:py)?(torch|tensorflow|jax|cupy|onnxruntime)(?![a-z])", &match))
         return;
-    state_framework(reading, match.group[1]);
+    state_component(reading, match.group[1]);
 }
 
 /* Install commands, messages and printed values that give a build without its release. */
@@ -287,7 +287,7 @@ static void read_python(Reading *reading) {
 static void read_installer(Reading *reading) {
     Target *target = &reading->facts->target;
     Match match;
-    if (!target->frameworks.count)
+    if (!target->components.count)
         return;
     if (document_has(reading->document, "uv pip install"))
         target->python.installer = INSTALLER_UV;
@@ -300,23 +300,23 @@ static void read_installer(Reading *reading) {
                  ")?(?:ana|mini)?conda\\b",
                  &match) ||
              document_has(reading->document, "conda-bld/pytorch")) {
-        Framework *framework = &target->frameworks.items[0];
-        if (str_contains(framework->release, "+cu") ||
+        Component *component = &target->components.items[0];
+        if (str_contains(component->release, "+cu") ||
             document_has(reading->document,
                          "pip3? install (?:-[^ ]+ )*\"?(?:torch|tensorflow|jax|cupy)\\b"))
             return;
-        framework->from_conda = true;
+        component->from_conda = true;
         target->python.installer = INSTALLER_CONDA;
     }
 }
 
 void prose_read_packages(Reading *reading) {
-    for (size_t i = 0; i < ARRAY_COUNT(frameworks); i++)
-        read_framework(reading, &frameworks[i]);
+    for (size_t i = 0; i < ARRAY_COUNT(components); i++)
+        read_component(reading, &components[i]);
     read_detached_releases(reading);
     read_builds(reading);
-    read_failing_framework(reading);
-    read_named_framework(reading);
+    read_failing_component(reading);
+    read_named_component(reading);
     read_companions(reading);
     read_python(reading);
     read_installer(reading);

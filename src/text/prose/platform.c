@@ -159,7 +159,7 @@ static void read_windows_build(Reading *reading) {
             "windows 1[01](?:[ (,]|pro|home|\\d\\dh\\d)+)((?:1[0-9]|2[0-9])\\d{3})(?!\\d)",
             0, &match) &&
         standing_of(reading->document, match.start, match.end) >= STANDING_PLAIN)
-        state_version(&reading->facts->testimony.windows_build, version_parse(match.group[1]),
+        state_version(&reading->facts->reported.windows_build, version_parse(match.group[1]),
                       match.source);
 }
 

@@ -44,7 +44,7 @@ static Choice *kind_of_cuda(const Document *document, CudaChoices *choices, cons
 
 /* Whether the mention is one that has been read already, as a build or as collect_env's nvcc. */
 static bool is_accounted_for(const Reading *reading, const Match *mention, const char *release) {
-    const Framework *torch = target_framework(&reading->facts->target, "torch");
+    const Component *torch = target_component(&reading->facts->target, "torch");
     if (str_contains(mention->group[0], "runtime"))
         return reading->facts->toolchain.toolkits.count;
     return torch && version_agrees(torch->cuda.value, version_parse(release)) &&
@@ -96,7 +96,7 @@ static void read_cuda(Reading *reading) {
         find_stated(document, "nvidia/cuda:(\\d\\d?\\.\\d)[a-z0-9.-]{0,20}-devel", &match))
         state_nvcc(reading, version_parse(match.group[1]), match.source);
     choice_offer_all(&choices.loose, document, "toolkit[\\\\/]+cuda[\\\\/]+v" RELEASE);
-    choice_state(&choices.loose, &facts->testimony.some_cuda);
+    choice_state(&choices.loose, &facts->reported.some_cuda);
 }
 
 static void read_cudnn(Reading *reading) {
@@ -122,7 +122,7 @@ static void read_cudnn(Reading *reading) {
     /* A form's "CUDA/cuDNN version: 10.1 / 7.6". */
     choice_offer_all(&choice, document,
                      "cuda ?/ ?cudnn version" MARKS "*v?[\\d.]+ ?[/,] ?v?([5-9](?:\\.\\d+){0,2})");
-    choice_state(&choice, &reading->facts->testimony.some_cudnn);
+    choice_state(&choice, &reading->facts->reported.some_cudnn);
 }
 
 static void read_host_compiler(Reading *reading) {

@@ -15,15 +15,15 @@ Version cuda_version_parse(const char *text) {
 }
 
 Library *state_archs(Reading *reading, const char *name, ArchList archs, const char *source) {
-    Framework *framework = state_framework(reading, name);
-    if (!archs.count || framework->libraries.count || framework->has_cuda.state == NO)
+    Component *component = state_component(reading, name);
+    if (!archs.count || component->libraries.count || component->has_cuda.state == NO)
         return NULL;
-    state_flag(&framework->has_cuda, true, source);
+    state_flag(&component->has_cuda, true, source);
     Library library = {
         .name = name, .own = true, .coverage = COVER_MOST, .code.bytes = 1, .code_source = source};
     VEC_PUSH(reading->arena, library.code.groups, (CodeGroup){archs, 1});
-    VEC_PUSH(reading->arena, framework->libraries, library);
-    return framework->libraries.items;
+    VEC_PUSH(reading->arena, component->libraries, library);
+    return component->libraries.items;
 }
 
 /* In "arch=compute_70,code=sm_70" only the second names code that the build holds. */
@@ -47,14 +47,14 @@ static void state_build(Reading *reading, const char *name, const char *value, c
     if (value && is_digit(*value))
         state_build_cuda(reading, name, cuda_version_parse(value), source);
     else
-        state_flag(&state_framework(reading, name)->has_cuda, false, source);
+        state_flag(&state_component(reading, name)->has_cuda, false, source);
 }
 
 static void state_rocm(Reading *reading, const char *name, const char *source) {
-    Framework *framework = state_framework(reading, name);
-    state_flag(&framework->has_cuda, false, source);
-    if (framework->has_cuda.state == NO)
-        framework->accelerator = "AMD's ROCm";
+    Component *component = state_component(reading, name);
+    state_flag(&component->has_cuda, false, source);
+    if (component->has_cuda.state == NO)
+        component->accelerator = "AMD's ROCm";
 }
 
 static void state_gcc(Compiler *compiler, Version version, const char *source) {
@@ -91,7 +91,7 @@ static void state_field(Reading *reading, const Field *field, const char *value,
         state_rocm(reading, field->subject, source);
         break;
     case FIELD_IN_USE:
-        state_framework(reading, field->subject);
+        state_component(reading, field->subject);
         break;
     case FIELD_ARCHS:
         state_archs(reading, field->subject, parse_archs(reading->arena, value), source);
@@ -100,16 +100,16 @@ static void state_field(Reading *reading, const Field *field, const char *value,
         state_package(reading, field->subject, value, source);
         break;
     case FIELD_AVAILABLE:
-        state_flag(&facts->testimony.cuda_available,
+        state_flag(&facts->reported.cuda_available,
                    str_equal(value, "true") || str_equal(value, "yes") ||
                        str_equal(value, "available"),
                    source);
         break;
     case FIELD_SOME_CUDA:
-        state_version(&facts->testimony.some_cuda, cuda_version_parse(value), source);
+        state_version(&facts->reported.some_cuda, cuda_version_parse(value), source);
         break;
     case FIELD_SOME_CUDNN:
-        state_version(&facts->testimony.some_cudnn, cudnn_version_parse(value), source);
+        state_version(&facts->reported.some_cudnn, cudnn_version_parse(value), source);
         break;
     case FIELD_NVCC:
         state_nvcc(reading, version_parse(value), source);

@@ -134,7 +134,7 @@ void state_listing(Reading *reading, Listing listing) {
     host->has_nvidia_gpu = flag_of(true, source);
     host->all_gpus_listed = listing.whole;
     if (listing.gpus.count > 1 || listing.whole)
-        state_flag(&reading->facts->testimony.several_gpus, listing.gpus.count > 1, source);
+        state_flag(&reading->facts->reported.several_gpus, listing.gpus.count > 1, source);
 }
 
 /* Programs that also run on other makers' GPUs list those in the same way. */

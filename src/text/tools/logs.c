@@ -125,7 +125,7 @@ static void read_toolkit_programs(Reading *reading) {
                       "define cudnn_major (\\d+) #?define cudnn_minor (\\d+) #?define "
                       "cudnn_patchlevel (\\d+)",
                       0, &header))
-        state_version(&reading->facts->testimony.some_cudnn,
+        state_version(&reading->facts->reported.some_cudnn,
                       version_parse(str_format(reading->arena, "%s.%s.%s", header.group[1],
                                                header.group[2], header.group[3])),
                       header.source);

@@ -36,7 +36,7 @@ static void read_wsl(Reading *reading) {
         platform->wsl = 2;
     } else if (document_find(reading->document, "4\\.4\\.0-(\\d{5})-microsoft", 0, &match)) {
         platform->wsl = 1;
-        state_version(&reading->facts->testimony.windows_build, version_parse(match.group[1]),
+        state_version(&reading->facts->reported.windows_build, version_parse(match.group[1]),
                       match.source);
     } else {
         return;
@@ -95,7 +95,7 @@ static void read_other_systems(Reading *reading) {
     Match match;
     bool has_build = find_any(reading->document, builds, &match);
     if (has_build)
-        state_version(&reading->facts->testimony.windows_build, version_parse(match.group[1]),
+        state_version(&reading->facts->reported.windows_build, version_parse(match.group[1]),
                       match.source);
     if (platform->os != OS_UNKNOWN)
         return;

@@ -110,14 +110,14 @@ static bool is_cpu_build(const Entry *entry) {
 
 static const struct {
     const char *name, *packages;
-} frameworks[] = {{"torch", "torch"},
+} components[] = {{"torch", "torch"},
                   {"tensorflow", "tensorflow*"},
                   {"jax", "jax*"},
                   {"cupy", "cupy*"},
                   {"onnxruntime", "onnxruntime*"}};
 
 /* The first framework is taken to be the one in use, and a list is in alphabetical order. */
-static void state_frameworks_in_order(Reading *reading, Entries entries) {
+static void state_components_in_order(Reading *reading, Entries entries) {
     static const char *const uses[] = {
         "-packages[/\\\\]+(torch|tensorflow|jax|cupy|onnxruntime)(?:_core)?[/\\\\]",
         "\\b(?:import (torch|tensorflow|jax|cupy|onnxruntime)\\b|(torch)\\.cuda\\.)"};
@@ -126,23 +126,23 @@ static void state_frameworks_in_order(Reading *reading, Entries entries) {
     for (size_t i = 0; i < ARRAY_COUNT(uses) && !used; i++)
         if (document_find(reading->document, uses[i], 0, &match))
             used = match.group[1] ? match.group[1] : match.group[2];
-    for (size_t i = 0; i < ARRAY_COUNT(frameworks); i++) {
-        const Entry *entry = find_entry(entries, frameworks[i].packages);
+    for (size_t i = 0; i < ARRAY_COUNT(components); i++) {
+        const Entry *entry = find_entry(entries, components[i].packages);
         if (entry && used)
-            state_framework(reading, used);
+            state_component(reading, used);
         if (entry)
-            state_framework(reading, frameworks[i].name);
+            state_component(reading, components[i].name);
     }
 }
 
-static bool is_the_one_in_use(const Framework *framework, const Entry *entry) {
-    return !framework ||
-           version_compare(framework->version.value, version_parse(entry->release)) == 0;
+static bool is_the_one_in_use(const Component *component, const Entry *entry) {
+    return !component ||
+           version_compare(component->version.value, version_parse(entry->release)) == 0;
 }
 
 /* pip and conda may list another environment than the one that ran, with another torch. */
 static bool belongs_to_other_torch(const Reading *reading, Entries entries, const Entry *entry) {
-    const Framework *torch = target_framework(&reading->facts->target, "torch");
+    const Component *torch = target_component(&reading->facts->target, "torch");
     if (!str_starts(entry->name, "torch") && !str_equal(entry->name, "xformers"))
         return false;
     for (size_t i = (size_t)(entry - entries.items) + 1; i-- > 0;)
@@ -162,17 +162,17 @@ static void state_conda_build(Reading *reading, const Entry *entry) {
         package->cuda = cuda;
         package->has_cuda = is_cpu_build(entry) ? NO : version_known(cuda) ? YES : UNKNOWN;
     }
-    FOR_EACH (framework, target->frameworks) {
+    FOR_EACH (component, target->components) {
         /* A release with a tag is a wheel, which hides conda's package. */
-        if (!str_equal(framework->name, entry->name) || !is_the_one_in_use(framework, entry) ||
-            str_contains(framework->release, "+"))
+        if (!str_equal(component->name, entry->name) || !is_the_one_in_use(component, entry) ||
+            str_contains(component->release, "+"))
             continue;
-        framework->from_conda = true;
+        component->from_conda = true;
         target->python.installer = INSTALLER_CONDA;
         if (is_cpu_build(entry))
-            state_flag(&framework->has_cuda, false, entry->source);
+            state_flag(&component->has_cuda, false, entry->source);
         else
-            state_build_cuda(reading, framework->name, cuda, entry->source);
+            state_build_cuda(reading, component->name, cuda, entry->source);
     }
 }
 
@@ -185,7 +185,7 @@ static void state_entry(Reading *reading, const Entry *entry) {
     if (entry->build)
         state_conda_build(reading, entry);
     if (str_starts(entry->name, "cupy-cuda")) {
-        state_framework(reading, "cupy")->package = entry->name;
+        state_component(reading, "cupy")->package = entry->name;
         state_build_cuda(reading, "cupy", cuda_named_in(entry->name + strlen("cupy")),
                          entry->source);
     } else if (str_starts(entry->name, "jax-cuda")) {
@@ -206,7 +206,7 @@ static bool torch_was_built_for(Reading *reading, Version torch, Version cuda) {
 }
 
 /* A wheel of torch pins the runtime that it was built with. Others may be left over beside it. */
-static void state_build_of_torch_wheel(Reading *reading, Entries entries, const Framework *torch) {
+static void state_build_of_torch_wheel(Reading *reading, Entries entries, const Component *torch) {
     const Entry *fitting = NULL;
     FOR_EACH (entry, entries) {
         if (!str_starts(entry->name, "nvidia-cuda-runtime") ||
@@ -221,27 +221,27 @@ static void state_build_of_torch_wheel(Reading *reading, Entries entries, const 
 }
 
 /* What the packages around the framework in use say of its build, where it does not say so. */
-static void state_build_from_neighbours(Reading *reading, Entries entries, Framework *framework) {
+static void state_build_from_neighbours(Reading *reading, Entries entries, Component *component) {
     const Entry *toolkit = find_entry(entries, "pytorch-cuda"), *cpu = NULL;
     toolkit = toolkit ? toolkit : find_entry(entries, "cudatoolkit");
     toolkit = toolkit ? toolkit : find_entry(entries, "cuda-version");
-    bool torch = str_equal(framework->name, "torch");
-    if (torch && framework->from_conda)
+    bool torch = str_equal(component->name, "torch");
+    if (torch && component->from_conda)
         cpu = find_entry(entries, "cpuonly");
-    else if (str_equal(framework->name, "tensorflow") && !find_entry(entries, "tensorflow") &&
+    else if (str_equal(component->name, "tensorflow") && !find_entry(entries, "tensorflow") &&
              !find_entry(entries, "tensorflow-gpu"))
         cpu = find_entry(entries, "tensorflow-cpu");
-    else if (str_equal(framework->name, "onnxruntime") && !find_entry(entries, "onnxruntime-gpu"))
+    else if (str_equal(component->name, "onnxruntime") && !find_entry(entries, "onnxruntime-gpu"))
         cpu = find_entry(entries, "onnxruntime");
     if (cpu)
-        state_flag(&framework->has_cuda, false, cpu->source);
-    else if (toolkit && framework->from_conda)
-        state_build_cuda(reading, framework->name, version_parse(toolkit->release),
+        state_flag(&component->has_cuda, false, cpu->source);
+    else if (toolkit && component->from_conda)
+        state_build_cuda(reading, component->name, version_parse(toolkit->release),
                          toolkit->source);
-    else if (torch && framework->release && !version_known(framework->cuda.value))
-        state_build_of_torch_wheel(reading, entries, framework);
-    if (toolkit && !version_known(framework->cuda.value))
-        state_version(&reading->facts->testimony.some_cuda, cuda_version_parse(toolkit->release),
+    else if (torch && component->release && !version_known(component->cuda.value))
+        state_build_of_torch_wheel(reading, entries, component);
+    if (toolkit && !version_known(component->cuda.value))
+        state_version(&reading->facts->reported.some_cuda, cuda_version_parse(toolkit->release),
                       toolkit->source);
 }
 
@@ -250,10 +250,10 @@ void read_python_packages(Reading *reading) {
     Entries entries = find_entries(reading);
     if (!entries.count)
         return;
-    state_frameworks_in_order(reading, entries);
+    state_components_in_order(reading, entries);
     FOR_EACH (entry, entries)
         if (!belongs_to_other_torch(reading, entries, entry))
             state_entry(reading, entry);
-    if (target->frameworks.count)
-        state_build_from_neighbours(reading, entries, &target->frameworks.items[0]);
+    if (target->components.count)
+        state_build_from_neighbours(reading, entries, &target->components.items[0]);
 }

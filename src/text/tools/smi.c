@@ -34,25 +34,25 @@ static void add_compute_mode(Survey *survey, const char *mode, const char *sourc
 
 static void state_driver_answers(Reading *reading, const char *source) {
     Facts *facts = reading->facts;
-    state_flag(&facts->testimony.smi_works, true, source);
+    state_flag(&facts->reported.smi_works, true, source);
     state_flag(&facts->host.driver.installed, true, source);
     state_flag(&facts->host.driver.running, true, source);
 }
 
 static void state_survey(Reading *reading, const Survey *survey) {
-    Testimony *testimony = &reading->facts->testimony;
+    Reported *reported = &reading->facts->reported;
     if (survey->listing.gpus.count)
         state_driver_answers(reading, survey->listing.gpus.items[0].source);
     state_listing(reading, survey->listing);
     if (survey->full)
-        state_flag(&testimony->memory_full, true, survey->full_source);
+        state_flag(&reported->memory_full, true, survey->full_source);
     else if (survey->measured && survey->roomy == survey->listing.gpus.count)
-        state_flag(&testimony->memory_full, false, survey->memory_source);
+        state_flag(&reported->memory_full, false, survey->memory_source);
     if (survey->exclusive.state != UNKNOWN)
-        state_flag(&testimony->exclusive_mode, survey->exclusive.state == YES,
+        state_flag(&reported->exclusive_mode, survey->exclusive.state == YES,
                    survey->exclusive.source);
     if (survey->mig.state != UNKNOWN)
-        state_flag(&testimony->mig_without_instance, survey->mig.state == YES, survey->mig.source);
+        state_flag(&reported->mig_without_instance, survey->mig.state == YES, survey->mig.source);
 }
 
 /* nvidia-smi writes the domain with eight digits, and the kernel with four. */

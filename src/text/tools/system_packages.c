@@ -75,13 +75,13 @@ static void read_driver_packages(Reading *reading) {
         driver_note_package(reading->arena, driver, package->group[1],
                             version_parse(package->group[2]));
     /* An nvidia-smi that works has found libraries that fit, whatever else is installed. */
-    if (!library.mixed && facts->testimony.smi_works.state != YES)
+    if (!library.mixed && facts->reported.smi_works.state != YES)
         state_version(&driver->library_version, library.fact.value, library.fact.source);
 }
 
 void state_cudnn(Reading *reading, const char *release, Version cuda, const char *source) {
     Target *target = &reading->facts->target;
-    state_version(&reading->facts->testimony.some_cudnn, version_prefix(version_parse(release), 3),
+    state_version(&reading->facts->reported.some_cudnn, version_prefix(version_parse(release), 3),
                   source);
     if (!version_known(cuda) || target_package(target, "cudnn"))
         return;

@@ -34,7 +34,7 @@ static void read_collect_env(Reading *reading) {
     READ_GPU_LINES(reading, lines);
     Match driver;
     if (document_find(document, "nvidia driver version ?: \\d{3}\\.\\d+\\S* cudnn", 0, &driver))
-        state_flag(&reading->facts->testimony.smi_works, true, driver.source);
+        state_flag(&reading->facts->reported.smi_works, true, driver.source);
 }
 
 /* torch.__config__.show(), which detectron2 and OpenMMLab include in their dumps. */
