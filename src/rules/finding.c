@@ -11,6 +11,7 @@ Finding *finding_add(Judge *judge, Cause cause, Severity severity, Confidence co
                          .severity = severity,
                          .confidence = confidence,
                          .subject = subject,
+                         .package = judge->component ? judge->component->package : NULL,
                          .summary = str_vformat(judge->arena, summary_format, arguments)};
     va_end(arguments);
     VEC_PUSH(judge->arena, judge->findings, finding);

@@ -69,6 +69,7 @@ struct Finding {
     Severity severity;
     Confidence confidence;
     const char *subject; /* the GPU, package or file concerned */
+    const char *package; /* the distribution that it is about, or NULL */
     const char *summary; /* one sentence, without a full stop */
     VEC(Evidence) evidence;
     const char *confirm;  /* a command that proves it, or NULL */
@@ -92,6 +93,7 @@ typedef struct {
     Knowledge *knowledge;
     const Facts *facts;
     Findings findings;
+    const Component *component; /* that new findings are about, or NULL */
 } Judge;
 
 Finding *finding_add(Judge *judge, Cause cause, Severity severity, Confidence confidence,
