@@ -11,12 +11,33 @@ typedef struct {
     const char *start, *end;
 } Stretch;
 
+/* How a program takes a password: after an option, or joined to it. */
+typedef struct {
+    const char *programs, *option;
+    bool only_joined; /* in `mysql -p shop`, the last word is the database */
+} PasswordOption;
+
+static const PasswordOption password_options[] = {
+    {"login sshpass twine mongo mongosh mongodump mongorestore useradd usermod ", "-p"},
+    {"mysql mysqladmin mysqldump mariadb mariadb-dump 7z 7za rar unrar ", "-p", true},
+    {"zip unzip sqlcmd ipmitool ", "-P"},
+    {"redis-cli ", "-a"},
+};
+
+/* What the words so far tell of the command that they stand in. */
+typedef struct {
+    const PasswordOption *password;
+    bool is_curl, reads_secret;
+} Command;
+
 typedef struct {
     const char *text, *at;
     Stretch word;       /* the latest */
     Stretch earlier[2]; /* the two before it, the nearer first */
     bool in_url, in_query;
-    bool signs_in;  /* a command such as `docker login` has been named */
+    Command command;
+    const char *echo_end; /* of the arguments of the latest echo */
+    bool echoes_secret;
     bool is_script; /* where `;` ends a command */
 } Scan;
 
@@ -123,10 +144,10 @@ bool is_secret_name(const char *name) {
 }
 
 /* Of a quotation mark, which inside a JSON string has a backslash before it, and inside a shell's
- * quotation takes four characters. Python triples it. */
+ * quotation takes four characters, or more if quoted again. Python triples it. */
 static size_t quote_length(const char *at) {
     if (str_starts(at, "'\\''"))
-        return strlen("'\\''");
+        return strspn(at, "'\\");
     if (str_starts(at, "'''") || str_starts(at, "\"\"\""))
         return 3;
     size_t escapes = strspn(at, "\\");
@@ -187,6 +208,62 @@ static Stretch with_rest_of_header(const Scan *scan, const char *at, Stretch val
     return value;
 }
 
+static bool is_path(const char *text) {
+    return strchr("/~.", *text) || (is_letter(*text) && text[1] == ':');
+}
+
+/* Whether a long run of it mixes letters with digits, or keeps changing case. */
+static bool looks_random(Stretch value) {
+    enum { SHORTEST = 8, CHANGES_OF_CASE = 3 };
+    size_t letters = 0, digits = 0, changes = 0;
+    for (const char *c = value.start; c < value.end; c++) {
+        if (strchr("._-/:, ", *c))
+            letters = digits = changes = 0;
+        changes += letters && is_capital(*c) && !is_capital(c[-1]);
+        letters += is_letter(*c);
+        digits += is_digit(*c);
+        if (letters + digits >= SHORTEST && letters && (digits || changes >= CHANGES_OF_CASE))
+            return !is_path(value.start) || length_of(value) == letters + digits + 1;
+    }
+    return false;
+}
+
+/* After a name that is as often innocent, such as `key` or `sig`, the value has to tell. */
+static Stretch value_that_tells(Stretch name, const char *at) {
+    enum { LONGEST = 128 }; /* that is looked at first, which keeps a long line's cost linear */
+    Stretch final = {0};
+    for (Stretch part = next_part(name.start, name.end); length_of(part);
+         part = next_part(part.end, name.end))
+        final = part;
+    if (!is_one_of(final, "key keys sig signature secrets passwords tokens pass pat pwd pw "))
+        return (Stretch){0};
+    Stretch sample = {at + quote_length(at), at + quote_length(at)};
+    while (length_of(sample) < LONGEST && !strchr(SPACES "\"'&;=", *sample.end))
+        sample.end++;
+    bool password = is_one_of(name, "pwd pw ") && *name.end == '=' && !is_path(sample.start);
+    return password || looks_random(sample) ? value_at(at) : (Stretch){0};
+}
+
+/* "the password is VALUE", and not "the password is wrong". */
+static Stretch stated_value(const Scan *scan) {
+    static const char states[] =
+        "a an the not no now too still also only in on for to of being set wrong bad incorrect "
+        "correct invalid valid empty blank null none ok weak unknown present absent mandatory "
+        "optional necessary shown sent ";
+    Stretch name = scan->earlier[0];
+    const char *at = scan->word.end + (*scan->word.end == ':');
+    if (!is_one_of(scan->word, "is was ") || !name.start || name.end + 1 != scan->word.start ||
+        *at != ' ')
+        return (Stretch){0};
+    at += strspn(at, " ");
+    Stretch next = {at, end_of_word(at)};
+    if (kind_of_name(name) == NAME_SECRET)
+        return is_one_of(next, states) || ends_in_one_of(next, "ed ing ") ? (Stretch){0}
+                                                                          : value_at(at);
+    Stretch value = kind_of_name(name) ? value_at(at) : value_that_tells(name, at);
+    return looks_random(value) ? value : (Stretch){0};
+}
+
 /* NAME=VALUE, NAME: VALUE, "NAME": "VALUE", NAME => VALUE and <NAME>VALUE. */
 static Stretch assigned_value(const Scan *scan) {
     Stretch name = scan->word;
@@ -204,9 +281,11 @@ static Stretch assigned_value(const Scan *scan) {
     NameKind kind = of_two_words ? NAME_SECRET : kind_of_name(name);
     const char *at = sign + 1 + (str_starts(sign, "=> ") || str_starts(sign, ":= "));
     at += *sign == ':' || spaced || at > sign + 1 ? strspn(at, " ") : 0;
-    if (kind == NAME_PLAIN || (*sign == ':' && (before == '/' || str_starts(at, "CUDA ") ||
-                                                (kind == NAME_AMBIGUOUS && starts_sentence(at)))))
+    if (*sign == ':' && (before == '/' || str_starts(at, "CUDA ") ||
+                         (kind == NAME_AMBIGUOUS && starts_sentence(at))))
         return (Stretch){0};
+    if (kind == NAME_PLAIN)
+        return value_that_tells(name, at);
     Stretch value = value_at(at);
     return value.start ? with_rest_of_header(scan, at, value) : value;
 }
@@ -226,8 +305,6 @@ static bool announces_secret(const Scan *scan) {
         return kind_of_name(word) != NAME_PLAIN || is_one_of(word, "--key --pass ");
     if (word.start - scan->text >= 2 && word.start[-2] == '(' && quote_length(word.start - 1))
         return kind_of_name(word) == NAME_SECRET; /* a pair, as Python prints a header */
-    if (is_one_of(word, "-p "))
-        return scan->signs_in;
     if (is_one_of(word, "password ") && is_one_of(scan->earlier[1], "login "))
         return true;
     if (is_one_of(scan->earlier[0], "env set setenv setx ") &&
@@ -238,18 +315,113 @@ static bool announces_secret(const Scan *scan) {
 }
 
 static Stretch announced_value(const Scan *scan) {
-    bool names_user = is_one_of(scan->word, "-u --user --proxy-user ");
-    const char *end = scan->word.end;
-    const char *at = names_user && *end == '=' ? end + 1 : next_argument(end);
-    if (!at)
+    const char *at = next_argument(scan->word.end);
+    return at && announces_secret(scan) ? value_at(at) : (Stretch){0};
+}
+
+static Stretch password_of_option(const Scan *scan) {
+    const PasswordOption *password = scan->command.password;
+    if (!password || !str_starts(scan->word.start, password->option))
         return (Stretch){0};
-    if (announces_secret(scan))
-        return value_at(at);
-    if (!names_user)
-        return (Stretch){0};
-    Stretch account = value_at(at); /* curl's USER:PASSWORD, and not Docker's UID:GID */
+    const char *at = scan->word.start + strlen(password->option), *next = next_argument(at);
+    if (next)
+        return password->only_joined ? (Stretch){0} : value_at(next);
+    bool ports = is_digit(*at) && at[strspn(at, "0123456789")] == ':'; /* of `docker run` */
+    return ports ? (Stretch){0} : value_at(at + (*at == '='));
+}
+
+/* Where the value of -u starts, which curl also takes as -sSu VALUE and -uVALUE; else NULL. */
+static const char *account_at(const Scan *scan) {
+    Stretch word = scan->word;
+    if (is_one_of(word, "-u --user --proxy-user "))
+        return *word.end == '='                                     ? word.end + 1
+               : quote_length(word.end) && !next_argument(word.end) ? word.end
+                                                                    : next_argument(word.end);
+    if (!scan->command.is_curl || *word.start != '-')
+        return NULL;
+    const char *letter = word.start + 1 + strspn(word.start + 1, "sSLfkvOiI");
+    if (*letter != 'u' && *letter != 'U')
+        return NULL;
+    return next_argument(letter + 1) ? next_argument(letter + 1) : letter + 1;
+}
+
+/* curl's USER:PASSWORD, and not Docker's USER:GROUP. */
+static Stretch password_of_account(const Scan *scan) {
+    const char *at = account_at(scan);
+    Stretch account = at ? value_at(at) : (Stretch){0};
     const char *colon = account.start ? memchr(account.start, ':', length_of(account)) : NULL;
-    return colon && !is_digit(*account.start) ? (Stretch){colon + 1, account.end} : (Stretch){0};
+    if (!colon || is_reference(colon + 1))
+        return (Stretch){0};
+    Stretch user = {account.start, colon}, rest = {colon + 1, account.end};
+    bool group = is_digit(*user.start) ||
+                 is_one_of(rest, "0 root users staff nogroup video docker ") ||
+                 (length_of(user) == length_of(rest) &&
+                  memcmp(user.start, rest.start, length_of(user)) == 0);
+    return group && !scan->command.is_curl ? (Stretch){0} : rest;
+}
+
+/* Whether the word shows that its command reads a secret from its input. */
+static bool asks_for_secret(Stretch word, Stretch before) {
+    return is_one_of(word,
+                     "--password-stdin --with-token --passphrase-fd chpasswd passwd smbpasswd "
+                     "vncpasswd kinit login ") ||
+           (is_one_of(before, "sudo ") && str_starts(word.start, "-S"));
+}
+
+/* Where the command ends that `at` stands in. Quoted text and a continued line go on. */
+static const char *end_of_command(const char *at) {
+    for (char quote = 0; *at && *at != '\n' && (quote || !strchr(";&|", *at)); at++) {
+        if (*at == '\\' && at[1])
+            at++;
+        else if (*at == quote)
+            quote = 0;
+        else if (!quote && (*at == '"' || *at == '\''))
+            quote = *at;
+    }
+    return at;
+}
+
+/* Looks ahead from an echo, for a pipe into a command that reads a secret. */
+static void note_echo(Scan *scan) {
+    if (!is_one_of(scan->word, "echo printf ") || (scan->echo_end && scan->at <= scan->echo_end))
+        return;
+    const char *at = scan->echo_end = end_of_command(scan->at);
+    scan->echoes_secret = false;
+    if (*at++ != '|' || memmem(scan->at, (size_t)(at - scan->at), "$(", 2))
+        return;
+    Stretch before = {0};
+    for (const char *end = end_of_command(at); at < end; at++) {
+        Stretch word = {at, end_of_word(at)};
+        scan->echoes_secret |= asks_for_secret(word, before);
+        before = length_of(word) ? word : before;
+        at = word.end;
+    }
+}
+
+/* The next piece of what such an echo writes. */
+static Stretch echoed_secret(Scan *scan) {
+    while (scan->echoes_secret && scan->at < scan->echo_end) {
+        const char *at = scan->at;
+        Stretch piece = {at, at + strcspn(at, " " SYNTAX)};
+        scan->at = length_of(piece) ? piece.end : at + 1;
+        bool variable = is_reference(at - 1) || str_starts(at - 2, "${");
+        if (variable && end_of_word(at) < piece.end)
+            piece.start = end_of_word(at) + 1; /* $USER:PASSWORD */
+        else if (variable || is_one_of(piece, at[-1] == '\\' ? "n " : "-n -e %s "))
+            continue;
+        if (length_of(piece))
+            return piece;
+    }
+    return (Stretch){0};
+}
+
+static void note_command(Scan *scan) {
+    for (size_t i = 0; i < ARRAY_COUNT(password_options); i++)
+        if (is_one_of(scan->word, password_options[i].programs))
+            scan->command.password = &password_options[i];
+    scan->command.is_curl |= is_one_of(scan->word, "curl ");
+    scan->command.reads_secret |= asks_for_secret(scan->word, scan->earlier[0]);
+    note_echo(scan);
 }
 
 /* A token that was taken for a package's name has been normalised as one. */
@@ -347,28 +519,38 @@ static Stretch secret_at_word(Scan *scan) {
     scan->earlier[0] = scan->word;
     scan->word = (Stretch){scan->at, end_of_word(scan->at)};
     scan->at = scan->word.end;
-    scan->signs_in |= is_one_of(scan->word, "login sshpass twine ");
+    note_command(scan);
     Stretch secret = issued_token(scan);
     secret = length_of(secret) ? secret : user_of_url(scan);
+    secret = length_of(secret) ? secret : password_of_option(scan);
+    secret = length_of(secret) ? secret : password_of_account(scan);
     secret = length_of(secret) ? secret : assigned_value(scan);
+    secret = length_of(secret) ? secret : stated_value(scan);
     secret = length_of(secret) ? secret : announced_value(scan);
     secret = length_of(secret) ? secret : password_before_host(scan);
     return length_of(secret) ? secret : secret_of_path(scan);
 }
 
+static Stretch secret_at_sign(Scan *scan) {
+    const char *at = scan->at;
+    Stretch secret = {0};
+    if (*at == '?' || *at == '&')
+        secret = value_of_query(scan);
+    else if (scan->command.reads_secret && str_starts(at, "<<<"))
+        secret = value_at(at + 3 + strspn(at + 3, " "));
+    if (is_space(*at) || str_starts(at, "\\\n"))
+        scan->in_url = scan->in_query = false;
+    if (strchr("\n;&|", *at))
+        scan->command = (Command){0};
+    scan->at += str_starts(at, "\\\n") ? 2 : 1;
+    return secret;
+}
+
 static Stretch next_secret(Scan *scan) {
     while (*scan->at) {
-        Stretch secret = {0};
-        if (is_word_character(*scan->at)) {
-            secret = secret_at_word(scan);
-        } else {
-            if (*scan->at == '?' || *scan->at == '&')
-                secret = value_of_query(scan);
-            if (is_space(*scan->at))
-                scan->in_url = scan->in_query = false;
-            scan->signs_in &= !strchr("\n;&|", *scan->at);
-            scan->at++;
-        }
+        Stretch secret = echoed_secret(scan);
+        if (!length_of(secret))
+            secret = is_word_character(*scan->at) ? secret_at_word(scan) : secret_at_sign(scan);
         if (length_of(secret)) {
             scan->at = secret.end;
             return secret;

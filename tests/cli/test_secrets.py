@@ -34,6 +34,10 @@ WORDS = [
     "AWS_SECRET_ACCESS_KEY={}",
     "--password={}",
     "apiKey={}",
+    "key={}",
+    "sig={}",
+    "client_secrets={}",
+    "Server=db;uid=me;pwd={}",
     "hf_{}",
     "ghp_{}",
     "sk-proj-{}",
@@ -58,6 +62,21 @@ PHRASES = [
     "--token {}",
     "curl -u me:{}",
     "docker login -u me -p {}",
+    "curl -ume:{}",
+    "curl -sSu 1234:{}",
+    "mysql -uroot -p{}",
+    "mysqldump -p'{}'",
+    "sshpass -p{}",
+    "redis-cli -a {}",
+    "unzip -P {}",
+    "echo {} | docker login -u me --password-stdin",
+    "printf '%s' 'a;{}' | gh auth login --with-token",
+    "echo root:{} | chpasswd",
+    'echo "$USER:{}"|sudo chpasswd',
+    "echo -n {} | sudo -S true",
+    "chpasswd <<< 'root:{}'",
+    "the password is {}",
+    "my token was: {}",
     "wandb login {}",
     "machine host login me password {}",
     "password: {}",
@@ -290,6 +309,21 @@ def test_a_mask_hides_no_command_of_a_recipe(whycuda, tmp_path, joint):
     assert report.problems == ["driver-too-old"]
 
 
+@pytest.mark.parametrize(
+    "text",
+    [
+        "mysql -phunter",
+        "curl -u hunter:hunter",
+        "pwd=hunter",
+        "password is hunter",
+        "echo hunter | kinit",
+    ],
+)
+def test_a_password_that_is_a_plain_word(whycuda, text):
+    said = whycuda.run("explain", input=f"{text} ; CUDA error: out of memory").stdout
+    assert "REDACTED" in said and said.count("hunter") == text.count("hunter") - 1
+
+
 def test_a_json_web_token_goes_whole(hunt):
     header = base64.urlsafe_b64encode(b'{"alg":"HS256","typ":"JWT"}').decode()
     token = hunt.planted(f"{header}.{hunt.planted('{}')}.{{}}")
@@ -312,6 +346,13 @@ def test_a_json_web_token_goes_whole(hunt):
         "https://host:8080/a@b.c",
         "HF_TOKEN=$HF_TOKEN docker run -u 1000:1000 -p 80:80",
         "what? PWD=/srv",
+        "docker run -u root:root --user app:app -unobody:nogroup",
+        "docker run --name mysql -p3306:3306",
+        "mysql -p shop",
+        "key=model.layers.0.weight sig=11 key=float16 pwd=/srv/run2024abc",
+        "the password is required, the token is invalid, the key is cuda",
+        "echo $TOKEN | docker login --password-stdin;",
+        "echo hello | tee log; login",
     ],
 )
 def test_what_is_no_secret_is_quoted_as_it_is(whycuda, text):
