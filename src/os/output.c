@@ -57,12 +57,27 @@ static int open_in_place(Arena *arena, const char *path, const char *entry) {
     return open(path, O_WRONLY | O_APPEND | O_CLOEXEC | O_NOCTTY);
 }
 
+/* Standard output or error, where it is open on that file; else -1. */
+static int stream_on(const FileInfo *file) {
+    struct stat status;
+    for (int stream = STDOUT_FILENO; stream <= STDERR_FILENO; stream++)
+        if (fstat(stream, &status) == 0 && status.st_dev == file->device &&
+            status.st_ino == file->inode && (fcntl(stream, F_GETFL) & O_ACCMODE) != O_RDONLY)
+            return stream;
+    return -1;
+}
+
 int os_replace_file(Arena *arena, const char *path, const char *text) {
     FileInfo info;
     bool exists = os_stat(path, true, &info) == 0;
     const char *entry = exists ? descriptor_entry(arena, path) : NULL;
     if (entry || (exists && info.type != FILE_REGULAR)) {
         int descriptor = open_in_place(arena, path, entry);
+        return descriptor < 0 ? errno : write_and_close(descriptor, text, false);
+    }
+    int stream = exists ? stream_on(&info) : -1;
+    if (stream >= 0) {
+        int descriptor = fcntl(stream, F_DUPFD_CLOEXEC, 0);
         return descriptor < 0 ? errno : write_and_close(descriptor, text, false);
     }
     int error = exists ? os_real_path(arena, path, &path) : 0;

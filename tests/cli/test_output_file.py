@@ -67,6 +67,8 @@ def test_an_input_is_never_overwritten(shell, tmp_path, command):
         ("/dev/stderr", "2>&1"),
         ("/dev/fd/7", "7>&1"),
         ("link", ""),
+        ("log", ""),
+        ("./nodes/../log", "2>&1 >/dev/null"),
     ],
 )
 @pytest.mark.parametrize(("sign", "kept"), [(">>", ["old"]), (">", [])])
