@@ -123,6 +123,35 @@ static const Row *row_of(const Step *step, const char *program) {
     return row;
 }
 
+static bool alias_is_harmless(const Step *step, const char *name, const char *value) {
+    if (matches_any(name, "python pip") && str_equal(str_after(value, name), "3"))
+        return str_starts(value, name) || str_starts(value, "/usr/bin/");
+    Step aliased = *step;
+    aliased.words = shell_words(step_arena(step), value, step->line, step->variables);
+    const Row *hidden = row_of(step, name);
+    return aliased.words.count && !strpbrk(value, ";&|<>`$\n" UNKNOWN_MARK) &&
+           (!hidden || str_equal(row_text(hidden, "effect"), "none")) &&
+           str_equal(row_text(row_of(&aliased, aliased.words.items[0].text), "effect"), "none");
+}
+
+/* Aliases are not expanded, so one may neither do anything nor hide a program that does. */
+static void define_aliases(const Step *step) {
+    FOR_EACH (word, step->words) {
+        const char *name = str_slice(step_arena(step), word->text, strcspn(word->text, "="));
+        const char *value = str_after(word->text, "=");
+        if (value ? !alias_is_harmless(step, name, value) : is_unknown(name))
+            step_doubt(step, CHANGES_ANYTHING, "makes %s an alias, which is not followed", name);
+    }
+}
+
+static void set_trap(const Step *step) {
+    Step later = *step;
+    later.conditional = true;
+    Words operands = step_operands(step, "");
+    if (operands.count > 1 && !str_equal(operands.items[0].text, "-"))
+        step_run_script(&later, (Content){*step->file, operands.items[0]});
+}
+
 /* False where the effect is none on files. */
 static bool change_files(const Step *step, const char *effect, const char *options) {
     if (matches_any(effect, "deletes writes"))
@@ -135,8 +164,12 @@ static bool change_files(const Step *step, const char *effect, const char *optio
         step_downloads(step, options);
     else if (str_equal(effect, "unpacks"))
         step_unpacks(step, options);
-    else if (str_equal(effect, "clones"))
-        step_clones(step, options);
+    else if (str_equal(effect, "outputs"))
+        step_writes_output(step, options);
+    else if (str_equal(effect, "permits"))
+        step_changes_access(step);
+    else if (str_equal(effect, "git"))
+        step_git(step, options);
     else if (str_equal(effect, "finds"))
         step_finds(step);
     else
@@ -156,6 +189,8 @@ void step_run_program(const Step *step) {
         {"conda", step_conda},
         {"system-installer", step_system_installer},
         {"alternatives", set_alternative},
+        {"alias", define_aliases},
+        {"trap", set_trap},
     };
     const char *name = step->words.items[0].text, *program = path_name(name);
     /* A program of the project's own may have any name. */

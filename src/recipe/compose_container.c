@@ -62,6 +62,19 @@ static Invocation invocation_of(const Compose *compose, const YamlNode *node) {
     return invocation;
 }
 
+/* A string is a script. A list starts with NONE, CMD or CMD-SHELL. */
+static Invocation health_check_of(const Compose *compose, const YamlNode *test) {
+    Words given = invocation_of(compose, test).words;
+    const char *script = str_equal(words_text(given, 0), "CMD-SHELL")
+                             ? words_join(compose->arena, words_after(given, 1))
+                             : compose_text(compose, test);
+    if (!script)
+        return (Invocation){*compose->file, words_after(given, 1)};
+    Words words = shell_words(compose->arena, "sh -c", test->line, (Variables){0});
+    VEC_PUSH(compose->arena, words, (Word){script, test->line});
+    return (Invocation){*compose->file, words};
+}
+
 static void read_key(const Compose *compose, const YamlEntry *entry, Stage *stage) {
     const YamlNode *node = entry->value;
     const char *source = recipe_line(compose->file, entry->line);
@@ -107,5 +120,8 @@ void compose_start(const Compose *compose, const YamlNode *service, Stage *stage
     }
     if (command && !command->is_null)
         stage->command = invocation_of(compose, command);
+    const YamlNode *test = compose_setting(compose, service, "healthcheck.test");
+    if (test && !test->is_null)
+        stage->health_check = health_check_of(compose, test);
     stage_start(compose->file, stage);
 }

@@ -307,6 +307,15 @@ static void read_start(const Dockerfile *reader, Stage *stage, Instruction instr
         stage->command = (Invocation){0};
 }
 
+/* Options come first, then NONE, or CMD and a command line. */
+static void read_health_check(const Dockerfile *reader, Stage *stage, Instruction instruction) {
+    const char *command = strcasestr(instruction.rest, "cmd");
+    stage->health_check = (Invocation){*reader->file};
+    if (command)
+        stage->health_check.words =
+            command_line(reader->arena, stage, command + strlen("cmd"), instruction.line);
+}
+
 static void read_in_stage(const Dockerfile *reader, Stage *stage, Instruction instruction,
                           Words words) {
     const char *keyword = instruction.keyword;
@@ -323,6 +332,8 @@ static void read_in_stage(const Dockerfile *reader, Stage *stage, Instruction in
         stage->shell = exec_form(reader->arena, instruction.rest, instruction.line);
     else if (matches_any(keyword, "cmd entrypoint"))
         read_start(reader, stage, instruction);
+    else if (str_equal(keyword, "healthcheck"))
+        read_health_check(reader, stage, instruction);
     else if (str_equal(keyword, "onbuild"))
         stage->trigger = step_source(&step);
     else if (!recipe_lists(reader->file, "instruction", keyword))

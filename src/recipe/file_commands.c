@@ -17,14 +17,46 @@ void step_changes_files(const Step *step, const char *valued, bool deletes) {
     }
 }
 
-void step_edits_files(const Step *step) {
-    if (!step_has_word(step, "-i* -Ei* -ri* -ni* -pi* --in-place*"))
+void step_writes_output(const Step *step, const char *naming) {
+    Arena *arena = step_arena(step);
+    for (size_t i = 1; i < step->words.count; i++) {
+        const char *text = step->words.items[i].text, *file = NULL;
+        if (*text != '-' || !text[1])
+            continue;
+        if (matches_any(str_slice(arena, text, strcspn(text, "=")), naming))
+            file = strchr(text, '=') ? str_after(text, "=") : words_text(step->words, i + 1);
+        else if (matches_any(str_slice(arena, text, 2), naming))
+            file = text + 2;
+        if (file)
+            step_write(step, step_path(step, file), (Content){0}, false);
+    }
+}
+
+/* Whether everyone who could read and enter a folder still can, after chmod or setfacl. */
+static bool mode_keeps_access(Arena *arena, const char *mode) {
+    size_t length = strlen(mode);
+    if (length >= 3 && strspn(mode, "01234567") == length)
+        return strspn(mode + length - 3, "57") == 3;
+    StrList clauses = str_words(arena, mode, ",");
+    FOR_EACH (clause, clauses) {
+        const char *change = *clause + strspn(*clause, "ugoa");
+        bool adds = *change == '+' && !strpbrk(change, "-=");
+        if (!adds && !matches_any(change, "-w -s -t =u =r*x =r*X *:r*x *:r*X"))
+            return false;
+    }
+    return true;
+}
+
+void step_changes_access(const Step *step) {
+    Words operands = step_operands(step, "");
+    /* A mode such as -r looks like an option. */
+    bool revokes = step_has_word(step, "-r -x -rx -rw -rwx --reference*");
+    if (!revokes &&
+        (!operands.count || mode_keeps_access(step_arena(step), operands.items[0].text)))
         return;
-    Words files = step_operands(step, "-e --expression -f --file -*e");
-    if (!step_has_word(step, "-e --expression* -f --file* -pe -pie"))
-        files = words_after(files, 1);
-    FOR_EACH (file, files)
-        step_write(step, step_path(step, file->text), (Content){0}, false);
+    operands = words_after(operands, !revokes);
+    FOR_EACH (operand, operands)
+        step_restrict(step, step_path(step, operand->text));
 }
 
 void step_link(const Step *step, const char *target, const char *path, bool replaces) {
@@ -102,17 +134,6 @@ void step_unpacks(const Step *step, const char *folder_options) {
                  matches_any(mode, "c* -c* zc* -zc* t* -t* --create --list");
     if (!packs)
         step_fill(step, step_path(step, folder ? folder : "."));
-}
-
-void step_clones(const Step *step, const char *valued) {
-    Words operands = step_operands(step, valued);
-    operands = words_after(operands, words_find(operands, "clone") + 1);
-    if (!operands.count)
-        return;
-    const char *name =
-        operands.count > 1 ? operands.items[1].text : path_name(operands.items[0].text);
-    const char *folder = step_path(step, str_replace(step_arena(step), name, ".git", ""));
-    step_write(step, folder, (Content){0}, false);
 }
 
 void step_finds(const Step *step) {

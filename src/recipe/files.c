@@ -9,6 +9,8 @@ const char *step_path(const Step *step, const char *text) {
     Arena *arena = step_arena(step);
     if (matches_any(text, "~ ~/*"))
         text = str_format(arena, "/root%s", text + 1);
+    if (matches_any(text, UNKNOWN_MARK "PWD " UNKNOWN_MARK "PWD/*"))
+        text = str_format(arena, ".%s", text + strlen(UNKNOWN_MARK "PWD"));
     Buffer path = {arena};
     for (const char *at = text; *at; at++) {
         bool unknown = *at == *UNKNOWN_MARK;
@@ -58,11 +60,10 @@ Place step_place(const Step *step, const char *path) {
     const char *star = strchr(path, '*');
     if (place || !star)
         return place;
-    if (star == path + 1 &&
-        /* as in $SITE/torch */ matches_any(
-            star + 1,
-            "/torch /torch/* /nvidia /nvidia/* /tensorflow /tensorflow/* /jaxlib* /cupy*"))
-        return PLACE_PACKAGES;
+    /* A path that starts with a value that is not known, as $SITE/a does, may be anywhere. */
+    if (star == path + 1 && !recipe_lists(step->file, "place-harmless", path) &&
+        !recipe_lists(step->file, "leftover", path_name(path)))
+        return PLACE_ABOVE;
     const char *part = str_slice(arena, path, (size_t)(star - path) + strcspn(star, "/"));
     const char *folder = path_parent(arena, part), *rest = path + strlen(part);
     StrList names = str_words(arena,
@@ -206,6 +207,12 @@ void step_delete(const Step *step, const char *path) {
 
 void step_fill(const Step *step, const char *folder) {
     doubt_place(step, step_place(step, folder), folder);
+}
+
+void step_restrict(const Step *step, const char *path) {
+    Place place = step_place(step, path);
+    if (place != PLACE_SEARCH && place != PLACE_PIP && place != PLACE_UV && place != PLACE_START_UP)
+        doubt_place(step, place, path);
 }
 
 /* Goes down only as far as a folder holds something that matters. */

@@ -28,6 +28,8 @@ void step_write(const Step *step, const char *path, Content content, bool append
 void step_delete(const Step *step, const char *path);
 /* Files that are not known are added to a folder, or below it. */
 void step_fill(const Step *step, const char *folder);
+/* Some user may no longer read what is at `path`. */
+void step_restrict(const Step *step, const char *path);
 /* Puts a file or the content of a folder of the build context at `path`. */
 void step_copy_in(const Step *step, const char *from, const char *path);
 /* The same from another stage, or from an image where `other` is NULL. */
@@ -38,10 +40,15 @@ void step_mount(const Step *step, const char *from, const char *path);
 /* file_commands.c: the effects of data/recipe_commands.tsv. `valued`: the options with a value. */
 void step_changes_files(const Step *step, const char *valued, bool deletes);
 void step_copies_files(const Step *step, const char *valued);
-void step_edits_files(const Step *step);
+/* `naming`: the options whose value is a file that is written. */
+void step_writes_output(const Step *step, const char *naming);
+void step_changes_access(const Step *step);
 void step_downloads(const Step *step, const char *valued);
 void step_unpacks(const Step *step, const char *folder_options);
-void step_clones(const Step *step, const char *valued);
 void step_finds(const Step *step);
 /* A link, or an alternative, makes `path` stand for `target`. */
 void step_link(const Step *step, const char *target, const char *path, bool replaces);
+
+/* sed.c, git.c */
+void step_edits_files(const Step *step);
+void step_git(const Step *step, const char *valued);

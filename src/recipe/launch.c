@@ -58,6 +58,8 @@ static bool value_is_harmless(const Step *step, const char *name, const char *va
     StrList entries = str_words(arena, value, ":, ");
     if (str_equal(name, "LD_LIBRARY_PATH"))
         return folders_are_usual(step, entries);
+    if (str_equal(name, "PYTHONNOUSERSITE"))
+        return !step->stage->user_site;
     FOR_EACH (entry, entries)
         if (str_equal(name, "PYTHONPATH") ? may_shadow(step, *entry)
                                           : !recipe_lists(step->file, "harmless-value",
@@ -106,6 +108,8 @@ static void weigh_environment(const Step *step) {
 void step_starts_job(const Step *step) {
     Arena *arena = step_arena(step);
     RecipeImage *image = &step->stage->image;
+    if (step->beside_job)
+        return;
     Cited visible = setting_of(arena, step->stage, step->variables, "CUDA_VISIBLE_DEVICES");
     if (!recipe_charge(step->file,
                        step->variables.count * (COST_OF_WORD + step->variables.count / 8)))
@@ -120,6 +124,16 @@ void step_starts_job(const Step *step) {
     }
     weigh_variables(step);
     weigh_environment(step);
+}
+
+/* It runs in the job's container, at some time before or after the job has loaded its packages. */
+static void check_health(Stage *stage) {
+    size_t programs = 0;
+    Step step = step_of(&stage->health_check.file, stage, 1);
+    step.variables = stage->kept;
+    step.jobs = &programs;
+    step.conditional = step.beside_job = true;
+    step_run_words(&step, stage->health_check.words);
 }
 
 void stage_start(const RecipeFile *file, Stage *stage) {
@@ -139,4 +153,5 @@ void stage_start(const RecipeFile *file, Stage *stage) {
     step_run_words(&step, words);
     if (!jobs)
         step_starts_job(&step);
+    check_health(stage);
 }

@@ -181,6 +181,9 @@ static void run_pip(const Step *step, bool uv) {
             own--;
         else
             VEC_PUSH(step_arena(step), arguments, step->words.items[i]);
+    step->stage->user_site |=
+        str_equal(verb, "install") &&
+        (step_has_word(step, "--user") || variables_get(step->variables, "PIP_USER"));
     if (str_equal(verb, "sync"))
         step_doubt(step, CHANGES_PACKAGES, "removes every package that its file does not list");
     if (matches_any(verb, "install sync"))

@@ -59,8 +59,9 @@ typedef struct {
     StrList environments;   /* the folders of the Python environments that steps made */
     Variables pip_settings; /* of pip's configuration files, by the options' long names */
     bool uv_configured;     /* by a file that was not read */
+    bool user_site;         /* pip has installed with --user */
     Words shell;
-    Invocation entrypoint, command;
+    Invocation entrypoint, command, health_check;
     bool inherited_command; /* which a new ENTRYPOINT drops */
     const char *trigger;    /* the line of an ONBUILD */
     Truth has_nvcc;

@@ -15,8 +15,9 @@ typedef struct {
     Content input;
     Words feeder; /* the command that writes its input */
     bool conditional;
-    int depth;    /* of shells and scripts */
-    size_t *jobs; /* counts the programs that the container starts; NULL while it is built */
+    int depth;       /* of shells and scripts */
+    size_t *jobs;    /* counts the programs that the container starts; NULL while it is built */
+    bool beside_job; /* as a health check runs */
 } Step;
 
 /* A step of the stage's build, without a command yet. */

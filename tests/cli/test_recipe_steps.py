@@ -64,7 +64,7 @@ RUN apt-get purge -y gcc && apt-get autoremove -y && apt-get clean && rm -rf /va
 RUN mkdir -p /app && groupadd app && useradd -m -g app app && chown -R app /app ⏎ USER app
 WORKDIR /app ⏎ COPY . /app ⏎ RUN pip install --no-cache-dir -r requirements.txt
 COPY app.py requirements.txt ./ ⏎ RUN pip install -qUr requirements.txt 2>/dev/null
-COPY . . ⏎ LABEL a=b ⏎ EXPOSE 80 ⏎ VOLUME /data ⏎ HEALTHCHECK CMD ./up.sh ⏎ CMD python app.py
+COPY . . ⏎ LABEL a=b ⏎ EXPOSE 80 ⏎ VOLUME /data ⏎ CMD python app.py
 RUN python3 -m pip install --upgrade pip setuptools wheel && pip cache purge && pip list
 RUN pip install numpy requests transformers accelerate 'uvicorn[standard]' --timeout 100
 RUN pip install torchvision==0.19.1 && pip install timm
@@ -97,6 +97,15 @@ ENV PYTHONPATH=/app:$PYTHONPATH PYTHONUNBUFFERED=1 CUDA_HOME=/usr/local/cuda
 CMD ["uvicorn", "app:app", "--port", "80"]
 COPY start.sh / ⏎ ENTRYPOINT ["/start.sh"] ⏎ CMD ["python3", "app.py"]
 RUN python3 -m venv /v ⏎ ENV PATH=/v/bin:$PATH ⏎ RUN pip install torch==2.5.1
+HEALTHCHECK --interval=5s CMD curl -f http://localhost/ || exit 1
+HEALTHCHECK CMD ["python3", "up.py"]
+HEALTHCHECK CMD {NEWER} ⏎ HEALTHCHECK NONE
+RUN chmod -R a+rX,go-w {SITE} && chmod 755 /usr/local && chmod 600 ~/.ssh/id /etc/pip.conf
+RUN cp a $HOME/b && cp a $PWD/b && echo a > $LOGS/a.log && sort -uo /a /b && umask 022
+RUN sed -i -e '/^#/d;1,3s|e|w|g' -e '$a the end' /a && sed -n '/e/{{p;q}}' /a
+RUN git -c advice.detachedHead=false clone a /a && git config --global user.name me
+RUN alias python=python3 && trap 'rm -f /tmp/a' EXIT
+ENV PYTHONNOUSERSITE=1
 """)
 
 NOT_UNDERSTOOD = lines(rf"""
@@ -154,6 +163,34 @@ ENV PYTHONPATH=/opt/other/lib/python3.10/site-packages
 SHELL ["a-stranger"] ⏎ RUN true
 ENTRYPOINT ["/absent.sh"]
 INCLUDE other
+RUN chmod 700 /usr/local/lib/python3.10
+RUN chmod -R go-rx {SITE}
+RUN chmod -x {SITE}
+RUN setfacl -m u:app:--- {SITE}
+RUN cp a $SITE/
+RUN cd $(cat folder) && echo a > b.py
+ENV PYTHONUSERBASE=/other
+RUN pip install --user numpy ⏎ ENV PYTHONNOUSERSITE=1
+HEALTHCHECK --interval=5s CMD pip install torch==2.5.1
+HEALTHCHECK CMD ["./absent.sh"]
+RUN alias ls='{NEWER}'
+RUN alias pip=true
+RUN trap 'rm -rf {SITE}' EXIT
+RUN sort -o {SITE}/a.pth a
+RUN sort -o{SITE}/a.pth a
+RUN uniq a {SITE}/a.pth
+RUN openssl enc -d -in a -out {SITE}/a.pth
+RUN sed '1e {NEWER}' a
+RUN sed -ne p -e 's/a/b/ge' a
+RUN sed 'w {SITE}/a.pth' a
+RUN sed -f script a
+RUN perl -pi -e 'system("a")' a
+RUN awk 'BEGIN {{ print "a" | "sh" }}'
+RUN git -c core.sshCommand=./a fetch
+RUN git clone --config core.hooksPath=/a b
+RUN git config alias.a '!b'
+RUN git submodule foreach make
+RUN git -C {SITE} checkout .
 """)
 
 # These leave torch as it is.
@@ -281,6 +318,9 @@ WHOLE = [
     (RESERVED + "volumes: [{type: bind, source: /a, target: /usr/local/cuda}]", "unknown"),
     (RESERVED + "environment: [CUDA_VISIBLE_DEVICES]", "unknown"),
     (RESERVED + "env_file: [absent.env]", "unknown"),
+    (RESERVED + "healthcheck: {test: [CMD, curl, -f, localhost]}", "ok"),
+    (RESERVED + "healthcheck: {test: [CMD-SHELL, 'true; pip install -U torch']}", "unknown"),
+    (RESERVED + "healthcheck: {test: pip uninstall -y torch}", "unknown"),
     (RESERVED + "post_start: [{command: a}]", "unknown"),
     (RESERVED + "extends: {file: other.yaml, service: a}", "unknown"),
     (RESERVED + "\ninclude: [other.yaml]", "unknown"),
