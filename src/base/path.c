@@ -46,3 +46,23 @@ bool path_within(const char *path, const char *directory) {
     char next = path[strlen(directory)];
     return next == '\0' || next == '/' || str_ends(directory, "/");
 }
+
+const char *path_without_numbers(Arena *arena, const char *path) {
+    char *copy = str_copy(arena, path), *end = copy;
+    for (; *path; path++)
+        if (!is_digit(*path))
+            *end++ = *path;
+    *end = '\0';
+    return copy;
+}
+
+bool paths_are_variants(const char *a, const char *b) {
+    for (;; a++, b++) {
+        while (is_digit(*a))
+            a++;
+        while (is_digit(*b))
+            b++;
+        if (*a != *b || !*a)
+            return *a == *b;
+    }
+}

@@ -9,7 +9,7 @@
 enum {
     CHUNK = 16 << 10,
     HEAD = 40 << 20, /* not counting GPU code */
-    TAIL = 24 << 20,
+    TAIL = EXCERPT_WHOLE - HEAD,
     ALL = 96 << 20,
     CONTAINER_HEADER = 16,
     ENTRY_HEADER = 48,

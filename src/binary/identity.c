@@ -224,7 +224,7 @@ void identity_read(Arena *arena, Elf *elf, const char *real_name, Summary *summa
     } else if (str_equal(stem, "libnccl")) {
         identity->version = version_from_function(elf, "ncclGetVersion", 10000);
         identity->cuda = version_prefix(version_after(elf, "+cuda"), 2);
-    } else if (summary->interpreter) {
+    } else {
         identity->cuda = static_runtime_version(elf);
     }
     if (!version_known(identity->version) && named.count > 2)

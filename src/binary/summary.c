@@ -5,6 +5,7 @@
 #include "binary/archive.h"
 #include "binary/excerpt.h"
 #include "binary/fatbin.h"
+#include "binary/hints.h"
 #include "binary/identity.h"
 #include "binary/linkage.h"
 #include "binary/symbols.h"
@@ -91,6 +92,10 @@ static const char *read_elf(Summaries *summaries, Elf *elf, const Request *reque
         const char *real = summaries->tree ? tree_real_path(summaries->tree, request->path) : NULL;
         identity_read(arena, elf, path_name(real ? real : request->path), summary);
     }
+    if (request->parts & PART_HINTS)
+        hints_read(arena, elf, summary);
+    if (request->parts & PART_NUMPY)
+        summary->numpy_abi = hints_numpy(elf);
     if (request->parts & PART_EXPORTS)
         symbols_read_exports(arena, elf, &summary->exports);
     if (request->parts & (PART_IMPORTS | PART_FEW_IMPORTS))
@@ -134,10 +139,11 @@ static void summarize_in_one_pass(Summaries *summaries, File *file, const char *
     Arena *scratch = arena_create();
     File excerpt = excerpt_read(scratch, file, path_name(path), may_go_back);
     Summary *summary = ARENA_NEW(summaries->arena, Summary);
-    *summary = (Summary){.info = file->info, .parts = ALL_PARTS};
+    unsigned parts = ALL_PARTS | (file->info.size <= EXCERPT_WHOLE ? PART_HINTS | PART_NUMPY : 0);
+    *summary = (Summary){.info = file->info, .parts = parts};
     Reader reader;
     reader_init(&reader, &excerpt, 0, file->info.size);
-    read_contents(summaries, &reader, &(Request){path, ALL_PARTS}, summary);
+    read_contents(summaries, &reader, &(Request){path, parts}, summary);
     *file->note = excerpt.error ? NULL : summary;
     arena_destroy(scratch);
 }
@@ -159,14 +165,20 @@ static void read_parts(Summaries *summaries, const Request *request, Summary *su
     int error = tree_open(summaries->tree, request->path, &file);
     if (!error && file.note && !*file.note && is_compressed_elf(&file))
         summarize_in_one_pass(summaries, &file, request->path, true);
+    Request rest = *request;
     if (!error && file.note && *file.note) {
         *summary = *(const Summary *)*file.note;
-        file_close(&file);
-    } else if (!error) {
+        rest.parts = summary->state == BINARY_OK ? rest.parts & ~summary->parts : 0;
+        summary->parts |= rest.parts;
+    }
+    if (!error) {
         Reader reader;
         reader_init(&reader, &file, 0, file.info.size);
         summary->info = file.info;
-        read_contents(summaries, &reader, request, summary);
+        if (rest.parts)
+            read_contents(summaries, &reader, &rest, summary);
+        if (file.note && *file.note)
+            *(Summary *)*file.note = *summary;
         error = file.error;
         file_close(&file);
     }

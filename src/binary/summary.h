@@ -21,6 +21,8 @@ enum {
     PART_IMPORTS = 4,
     PART_CODE = 8,
     PART_FEW_IMPORTS = 16, /* less the C++ names without a version, which are most of torch's */
+    PART_HINTS = 32,
+    PART_NUMPY = 64,
 };
 
 typedef struct {
@@ -71,6 +73,9 @@ typedef struct {
     VEC(VersionNeed) version_needs;
     StrList version_definitions;
 
+    bool has_gpu_code; /* this and the next are PART_HINTS */
+    StrList may_open;  /* the SONAMEs among its strings that could be CUDA libraries' */
+    int numpy_abi;     /* PART_NUMPY: the major version that it was built against, or 0 */
     Identity identity;
     Exports exports;
     VEC(Import) imports; /* undefined symbols, less the weak ones and the C and C++ runtimes' */

@@ -23,6 +23,7 @@ static const Option options[OPTION_COUNT] = {
     [OPTION_TARGET] = {"--target", NULL, "TARGET",
                        "with --here: what ran (default: the active Python)"},
     [OPTION_PYTHON] = {"--python", NULL, "PATH", "in an image, the Python environment to examine"},
+    [OPTION_PACKAGE] = {"--package", NULL, "NAME", "judge only this package and what it needs"},
     [OPTION_COMPILING] = {"--compiling", NULL, NULL,
                           "CUDA code is to be compiled, so the toolkit must fit too"},
     [OPTION_THOROUGH] = {"--thorough", NULL, NULL,

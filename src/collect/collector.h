@@ -14,6 +14,7 @@ typedef struct {
     Gaps *unchecked;
     bool host_elsewhere;  /* the driver is not this tree's, so its libcuda says nothing */
     bool thorough;        /* walk all GPU code rather than stop at the answer */
+    const char *package;  /* normalised: examine only this one and what it needs; or NULL */
     StrList mapped;       /* the files that a process of the target really had; or empty */
     bool loads_as_mapped; /* false while another library path is tried */
 } Collector;

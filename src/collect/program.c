@@ -1,6 +1,7 @@
 #include "collect/program.h"
 
 #include "base/path.h"
+#include "collect/packages/program_backends.h"
 
 /* The runtime that is loaded says most; failing that, the first library that states a version. */
 void component_take_cuda_version(Component *component) {
@@ -54,8 +55,11 @@ static bool is_static(Collector *collector, const char *path) {
 void collect_program(Collector *collector, const Host *host, const char *path, Target *target) {
     Component component;
     Stack stack = start_file(collector, host, path, target, &component);
+    bool has_backends = program_open_backend(&stack);
     stack_finish(&stack);
     component_take_cuda_version(&component);
+    if (component.has_cuda.state == UNKNOWN && has_backends)
+        component.has_cuda = flag_of(false, component.path);
     if (component.has_cuda.state == UNKNOWN)
         gaps_add(
             collector->arena, collector->unchecked,

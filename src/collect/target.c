@@ -1,6 +1,6 @@
 /* Recognises a target by its content and hands it to the collector for its kind. */
 #include "base/path.h"
-#include "collect/packages/frameworks.h"
+#include "collect/packages/components.h"
 #include "collect/program.h"
 #include "collect/python/python.h"
 #include "collect/python/settings.h"
@@ -27,8 +27,7 @@ static void finish_python(Collector *collector, const Host *host, Target *target
         return;
     gaps_add_aside(collector->arena, collector->unchecked, "frameworks",
                    str_format(collector->arena,
-                              "%s has none of torch, TensorFlow, JAX, CuPy and ONNX Runtime; name "
-                              "another target to check that",
+                              "%s has no GPU package; name another target to check that",
                               target->path));
     if (target->python.installer >= INSTALLER_CONDA)
         collect_library_folder(collector, host, target->python.prefix, target);
@@ -45,6 +44,18 @@ static void collect_active(Collector *collector, const Host *host, Target *targe
     else if (!interpreter && !project)
         gaps_add_aside(collector->arena, collector->unchecked, "frameworks",
                        "there is no Python on PATH; name a target to check one");
+}
+
+/* An environment without Python. False where it is none, or holds no GPU package. */
+static bool collect_conda_prefix(Collector *collector, const Host *host, const char *prefix,
+                                 Target *target) {
+    if (!tree_is_directory(collector->tree, path_join(collector->arena, prefix, "conda-meta")))
+        return false;
+    target->python = (Python){.prefix = prefix, .installer = INSTALLER_CONDA};
+    collect_components(collector, host, target);
+    if (!target->components.count)
+        *target = (Target){prefix};
+    return target->components.count;
 }
 
 static const char *collect_named(Collector *collector, const Host *host, const char *given,
@@ -86,6 +97,8 @@ static const char *collect_named(Collector *collector, const Host *host, const c
         return NULL;
     }
     target->path = path;
+    if (folder && collect_conda_prefix(collector, host, path, target))
+        return NULL;
     if (folder)
         return collect_library_folder(collector, host, path, target)
                    ? NULL

@@ -5,7 +5,11 @@
 #include "engine/failures.h"
 #include "engine/image.h"
 #include "engine/snapshot.h"
+#include "facts/dependencies.h"
+#include "packaging/name.h"
 #include "probe/learn.h"
+
+#include <string.h>
 
 const char *check_open(Arena *arena, Knowledge *knowledge, Check *check) {
     const char *error = machine_open(arena, knowledge, &check->request->machine, &check->machine);
@@ -19,8 +23,25 @@ static bool same_variable(Variables a, Variables b, const char *name) {
     return one == other || str_equal(one, other);
 }
 
-void check_collect(void *source, Variables variables, Facts *facts) {
-    Check *check = source;
+const char *check_package(const Check *check) {
+    const char *name = check->request->package;
+    return name ? package_name_normal(check->machine.collector.arena, name, strlen(name)) : NULL;
+}
+
+/* Returns NULL, or why the package that was asked about cannot be. */
+static const char *narrow(const Check *check, Target *target) {
+    const Collector *collector = &check->machine.collector;
+    if (!check->request->package)
+        return NULL;
+    if (target->recipe.kind)
+        return "--package asks about what is installed, and the target is a recipe";
+    return target_narrow(collector->arena, collector->knowledge, target, check_package(check))
+               ? NULL
+               : str_format(collector->arena, "%s is not installed in %s", check->request->package,
+                            target->path ? target->path : "any Python on PATH");
+}
+
+static void collect_whole(Check *check, Variables variables, Facts *facts) {
     *facts = (Facts){.reported = check->reported};
     if (image_collect(check, variables, facts))
         return;
@@ -31,6 +52,7 @@ void check_collect(void *source, Variables variables, Facts *facts) {
     const char *path = check->request->target;
     Collector collector = machine_collector_for(&check->machine, &path, facts);
     collector.thorough = check->request->thorough;
+    collector.package = check_package(check);
     collector.mapped = check->request->mapped;
     Variables actual = check->machine.collector.variables;
     collector.loads_as_mapped = same_variable(actual, variables, "LD_LIBRARY_PATH") &&
@@ -48,18 +70,29 @@ void check_collect(void *source, Variables variables, Facts *facts) {
         failures_refusal(collector.arena, collector.tree, check->request->target, check->error);
 }
 
+void check_collect(void *source, Variables variables, Facts *facts) {
+    Check *check = source;
+    collect_whole(check, variables, facts);
+    if (!check->error)
+        check->error = narrow(check, &facts->target);
+}
+
 const char *check_recorded(const Check *check, const Snapshot *snapshot, Diagnosis *diagnosis) {
     const Collector *collector = &check->machine.collector;
     Arena *arena = collector->arena;
     if (check->request->machine.root)
         return "a snapshot holds its own machine, so --root does not apply; --host names another";
     snapshot_facts(snapshot, check->machine, &diagnosis->facts);
+    const char *problem = narrow(check, &diagnosis->facts.target);
+    if (problem)
+        return problem;
     if (check->request->compiling)
         diagnosis->facts.toolchain.compiling = flag_of(true, "--compiling");
     diagnosis->from_snapshot = true;
     state_what_is_unknown(arena, &diagnosis->facts);
     diagnose((Planner){arena, collector->knowledge, .recorded = true}, false,
-             is_conclusive(&diagnosis->facts, snapshot->target_named), diagnosis);
+             is_conclusive(&diagnosis->facts, snapshot->target_named || check->request->package),
+             diagnosis);
     snapshot_mend_commands(arena, check->machine.recorded, diagnosis->findings);
     snapshot_mend_commands(arena, snapshot, diagnosis->findings);
     return NULL;
@@ -88,7 +121,7 @@ const char *engine_check(Arena *arena, const CheckRequest *request, Diagnosis *d
     check_probe(&check, &diagnosis->facts);
     state_what_is_unknown(arena, &diagnosis->facts);
     diagnose((Planner){arena, knowledge, .recollect = check_collect, .source = &check}, false,
-             is_conclusive(&diagnosis->facts, request->target != NULL), diagnosis);
+             is_conclusive(&diagnosis->facts, request->target || request->package), diagnosis);
     snapshot_mend_commands(arena, check.machine.recorded, diagnosis->findings);
     return NULL;
 }

@@ -17,6 +17,8 @@ typedef struct {
 
 /* Opens the machine of the request. Returns NULL, or what is wrong with its choice. */
 const char *check_open(Arena *arena, Knowledge *knowledge, Check *check);
+/* The normalised name of the one package that is asked about, or NULL. */
+const char *check_package(const Check *check);
 /* `source` is the Check. Has the shape of Planner's `recollect`. */
 void check_collect(void *source, Variables variables, Facts *facts);
 /* Calls the driver and the libraries that `facts` say the target loads, and adds what happened.

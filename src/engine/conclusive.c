@@ -1,7 +1,7 @@
 #include "engine/conclusive.h"
 
 static bool was_read(const Component *component) {
-    bool read = !component->is_package || component->has_cuda.state == NO;
+    bool read = !component->is_package || component->discovered || component->has_cuda.state == NO;
     FOR_EACH (library, component->libraries)
         read |= library->own;
     return read && component->has_cuda.state != UNKNOWN;
@@ -12,9 +12,12 @@ bool leaves_doubt(const Facts *facts) {
 }
 
 bool is_conclusive(const Facts *facts, bool named_target) {
-    bool understood = !named_target || facts->target.components.count;
-    FOR_EACH (component, facts->target.components)
+    bool understood = true, has_gpu_user = false;
+    FOR_EACH (component, facts->target.components) {
         understood &= was_read(component);
+        has_gpu_user |= component->has_cuda.state == YES && !component->dispensable;
+    }
+    understood &= has_gpu_user || (!named_target && !facts->target.components.count);
     understood &= !facts->target.python.cannot_start;
     if (facts->target.recipe.kind)
         understood = facts->target.recipe.understood;
@@ -34,4 +37,32 @@ void state_what_is_unknown(Arena *arena, Facts *facts) {
     if (!stated)
         gaps_add_aside(arena, &facts->unchecked, "whether the driver answers",
                        "it was not called; only files were read");
+}
+
+static Severity worst_about(Findings findings, const char *package) {
+    Severity worst = SEVERITY_NOTE;
+    FOR_EACH (finding, findings) {
+        Severity own = str_equal((*finding)->package, package) || (!package && !(*finding)->package)
+                           ? (*finding)->severity
+                           : SEVERITY_NOTE;
+        Severity further = worst_about((*finding)->consequences, package);
+        worst = own < worst ? own : worst;
+        worst = further < worst ? further : worst;
+    }
+    return worst;
+}
+
+Verdict component_verdict(const Diagnosis *diagnosis, const Component *component) {
+    const Component *host = target_component(&diagnosis->facts.target, component->host);
+    Severity own = worst_about(diagnosis->findings, component->package);
+    if (own == SEVERITY_ERROR ||
+        (host && worst_about(diagnosis->findings, host->package) == SEVERITY_ERROR))
+        return VERDICT_BROKEN;
+    if (own == SEVERITY_WARNING)
+        return VERDICT_DEGRADED;
+    bool sure = diagnosis->verdict != VERDICT_UNKNOWN && !leaves_doubt(&diagnosis->facts) &&
+                worst_about(diagnosis->findings, NULL) != SEVERITY_ERROR &&
+                component->has_cuda.state == YES && !component->unfound.count &&
+                !(component->dispensable && diagnosis->verdict == VERDICT_BROKEN);
+    return sure ? VERDICT_OK : VERDICT_UNKNOWN;
 }

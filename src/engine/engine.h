@@ -60,9 +60,10 @@ typedef struct {
     ProbeChoice probe;
     /* Of a process of the target that was seen to run; else empty. */
     Variables variables;
-    StrList mapped;     /* these files outrank those that the loader is expected to take */
-    const char *python; /* the environment to take in an image; may be NULL */
-    Progress progress;  /* of reading an image or a package */
+    StrList mapped;      /* these files outrank those that the loader is expected to take */
+    const char *package; /* judge only this one and what it needs; may be NULL */
+    const char *python;  /* the environment to take in an image; may be NULL */
+    Progress progress;   /* of reading an image or a package */
 } CheckRequest;
 
 typedef struct {

@@ -19,6 +19,7 @@ static Collector collector_of(const Check *check, Gaps *unchecked) {
                        .summaries = check->image->summaries,
                        .unchecked = unchecked,
                        .host_elsewhere = true,
+                       .package = check_package(check),
                        .thorough = check->request->thorough};
 }
 

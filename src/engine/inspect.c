@@ -41,7 +41,8 @@ static Findings find_damage(Arena *arena, Knowledge *knowledge, const Diagnosis 
         VEC_PUSH(arena, facts.target.components, component);
     }
     Judge judge = {arena, knowledge, &facts};
-    judge_libraries(&judge);
+    FOR_EACH (component, facts.target.components)
+        judge_libraries(&judge, component);
     return judge.findings;
 }
 

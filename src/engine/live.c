@@ -222,8 +222,6 @@ static void learn(Live *live) {
     FOR_EACH (component, facts->target.components) {
         FOR_EACH (library, component->libraries)
             read_on(live, library);
-        FOR_EACH (extension, component->extensions)
-            read_on(live, &extension->module);
     }
 }
 

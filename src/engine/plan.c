@@ -1,7 +1,7 @@
 #include "engine/plan.h"
 
 #include "base/path.h"
-#include "collect/packages/packages.h"
+#include "collect/packages/distributions.h"
 #include "collect/python/python.h"
 #include "engine/check.h"
 #include "engine/failures.h"
@@ -73,10 +73,7 @@ static void find_python(const Machine *machine, Facts *facts) {
         *python = (Python){0};
         python_describe(&collector, project, python);
     }
-    Distributions installed = distributions_list(&collector, python);
-    FOR_EACH (each, installed)
-        VEC_PUSH(collector.arena, facts->target.packages,
-                 (Package){each->name, each->release, each->site});
+    facts->target.packages = distributions_list(&collector, python);
 }
 
 static bool gpus_are_known(const Host *host) {

@@ -4,6 +4,7 @@
 #include "base/path.h"
 #include "base/utf8.h"
 #include "knowledge/embedded.h"
+#include "knowledge/packages.h"
 #include "os/file.h"
 #include "os/input.h"
 #include "rules/cause.h"
@@ -129,6 +130,9 @@ static const char *message_problem(const Review *review, const Row *row) {
 }
 
 static const char *meaning_problem(const Review *review, const Row *row) {
+    const char *trait = unknown_trait(review->arena, row_text(row, "traits"));
+    if (trait && str_equal(review->name, "packages.tsv"))
+        return str_format(review->arena, "this whycuda knows no trait '%s'", trait);
     const char *cause = row_text(row, "cause"), *wording = row_text(row, "wording");
     bool lends = str_equal(review->name, "suspects.tsv") && str_starts(cause, "+");
     if (cause && !lends && cause_by_id(cause) == CAUSE_COUNT)

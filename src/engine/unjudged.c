@@ -31,7 +31,7 @@ static const char *doubt_about_driver(Judge *judge, const Component *component) 
                    : "the driver's version is not known; --driver names it";
     if (!version_known(cuda)) {
         /* A program that holds no code and links to the driver alone is built for no CUDA. */
-        bool matters = component->is_package ||
+        bool matters = (component->is_package && !component->discovered) ||
                        (component_has_code(component) &&
                         driver_is_below(judge, &driver, newest(judge->knowledge, "cuda")));
         return matters ? "its files do not say which CUDA it is built for" : NULL;
@@ -61,8 +61,9 @@ static const char *doubt_about_code(Judge *judge, const Component *component, co
             return str_format(judge->arena, "%s has none in sight, and more that cannot be read",
                               library->name);
     }
-    /* JAX compiles its kernels as it runs. */
-    return should_have_code && !str_equal(component->name, "jax") && !component_has_code(component)
+    return should_have_code &&
+                   !component_traits(judge->knowledge, component)->value[TRAIT_COMPILES] &&
+                   !component_has_code(component)
                ? "no GPU code was found in its libraries"
                : NULL;
 }
@@ -111,6 +112,7 @@ void state_what_is_unjudged(Arena *arena, Knowledge *knowledge, Facts *facts) {
     state_for_gpus(&judge, gpus, &facts->unchecked);
     /* A recipe names builds and holds no files, and says itself what it leaves open. */
     FOR_EACH (component, facts->target.components)
-        if (component->has_cuda.state == YES && !facts->target.recipe.kind)
+        if (component->has_cuda.state == YES && !component->dispensable &&
+            !facts->target.recipe.kind)
             state_for_component(&judge, component, gpus, &facts->unchecked);
 }

@@ -63,10 +63,12 @@ json_t *facts_to_json(Arena *arena, const Facts *facts) {
     json_object_set_new(object, "image", image_to_json(&facts->target.image));
     json_object_set_new(object, "python", python_to_json(&facts->target.python));
     FOR_EACH (component, facts->target.components)
-        if (!component->anonymous)
+        if (!component->anonymous && !component->discovered)
             json_array_append_new(components, component_to_json(component));
     json_object_set_new(object, "frameworks", components);
     FOR_EACH (package, facts->target.packages) {
+        if (package->unrelated)
+            continue;
         json_t *entry = json_object();
         json_set_text(entry, "name", package->name);
         json_set_text(entry, "version", package->release);

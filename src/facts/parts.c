@@ -42,10 +42,6 @@ static const char *library_key(Arena *arena, const void *item) {
     return str_format(arena, "%.*s.so", (int)stem, name);
 }
 
-static const char *extension_key(Arena *arena, const void *item) {
-    return str_format(arena, "extension %s", ((const Extension *)item)->package);
-}
-
 static const char *package_key(Arena *arena, const void *item) {
     return str_format(arena, "package %s", ((const Package *)item)->name);
 }
@@ -90,17 +86,8 @@ static const char *component_text(Arena *arena, const Component *component) {
     add_piece(&text, "built for CUDA ", component->cuda.value.text);
     add_piece(&text, "built for ", component->accelerator);
     add_piece(&text, "", component->has_cuda.state == NO ? "without CUDA" : NULL);
+    add_piece(&text, "lacks ", component->undefined.count ? component->undefined.items[0] : NULL);
     return text_or(&text, "present");
-}
-
-static const char *extension_text(Arena *arena, const Extension *extension) {
-    Buffer text = {arena};
-    add_piece(&text, "", library_text(arena, &extension->module));
-    FOR_EACH (missing, extension->missing)
-        add_piece(&text, "cannot load ", missing->name);
-    if (extension->undefined.count)
-        add_piece(&text, "lacks ", extension->undefined.items[0]);
-    return buffer_text(&text);
 }
 
 static const char *package_text(Arena *arena, const Package *package) {
@@ -154,10 +141,6 @@ static void add_component(Cutter *cutter, const char *key, const Component *comp
                             .text = component_text(arena, component), .place = component->path,
                             .key = key});
     add_libraries(cutter, key, component->libraries);
-    FOR_EACH (extension, component->extensions)
-        add_item(cutter, (Part){PART_EXTENSION, .text = extension_text(arena, extension),
-                                .place = extension->module.path, .owner = key,
-                                .key = extension_key(arena, extension)});
 }
 
 static void add_variables(Cutter *cutter, Variables variables) {
@@ -190,8 +173,9 @@ Parts parts_of(Arena *arena, const Facts *facts) {
         add_component(&cutter, component_key(target, component), component);
     add_libraries(&cutter, NULL, target->bare);
     FOR_EACH (package, target->packages)
-        add_item(&cutter, (Part){PART_PACKAGE, .text = package_text(arena, package),
-                                 .place = package->source, .key = package_key(arena, package)});
+        if (!package->unrelated)
+            add_item(&cutter, (Part){PART_PACKAGE, .text = package_text(arena, package),
+                                     .place = package->source, .key = package_key(arena, package)});
     return cutter.parts;
 }
 
@@ -237,7 +221,6 @@ static void swap_component(Arena *arena, const char *key, const Target *donor, T
         Component kept = *own;
         *own = *given;
         own->libraries = kept.libraries;
-        own->extensions = kept.extensions;
     } else if (given) {
         size_t position = given == donor->components.items ? 0 : target->components.count;
         VEC_INSERT(arena, target->components, position, *given);
@@ -253,11 +236,8 @@ static void swap_owned(Arena *arena, const Part *part, const Target *donor, Targ
     Component *own = component_by_key(target, part->owner);
     if (!part->owner)
         swap_items(libraries, &donor->bare, &target->bare);
-    else if (given && own && part->kind == PART_LIBRARY)
-        swap_items(libraries, &given->libraries, &own->libraries);
     else if (given && own)
-        swap_items((Selector){arena, part->key, extension_key, sizeof(Extension)},
-                   &given->extensions, &own->extensions);
+        swap_items(libraries, &given->libraries, &own->libraries);
 }
 
 void part_transplant(Arena *arena, const Part *part, const Facts *donor, Facts *facts) {
@@ -275,7 +255,6 @@ void part_transplant(Arena *arena, const Part *part, const Facts *donor, Facts *
         swap_component(arena, part->key, &donor->target, &facts->target);
         break;
     case PART_LIBRARY:
-    case PART_EXTENSION:
         swap_owned(arena, part, &donor->target, &facts->target);
         break;
     case PART_PACKAGE:

@@ -10,7 +10,6 @@ typedef enum {
     PART_VARIABLE,
     PART_COMPONENT,
     PART_LIBRARY,
-    PART_EXTENSION,
     PART_PACKAGE,
     PART_SYMPTOMS,
 } PartKind;

@@ -126,6 +126,8 @@ static const Shape library_shape = RECORD_SHAPE(library_lacks,
     FIELD("package", package, text_shape),
     FIELD("package_from_conda", package_from_conda, bool_shape),
     FIELD("kind", kind, kind_shape),
+    FIELD("of_host", of_host, bool_shape),
+    FIELD("only_named", only_named, bool_shape),
     FIELD("own", own, bool_shape),
     FIELD("coverage", coverage, coverage_shape),
     FIELD("flavour", flavour, flavour_shape),
@@ -139,7 +141,15 @@ static const Shape library_shape = RECORD_SHAPE(library_lacks,
 
 static const Shape libraries_shape = LIST_SHAPE(library_shape, MANY_ITEMS);
 
-#define RECORD Extension
+#define RECORD Unmatched
+static const Shape unmatched_shape = RECORD_SHAPE(NULL,
+    FIELD("what", what, word_shape),
+    FIELD("wanted", wanted, version_shape),
+    FIELD("offered", offered, texts_shape),
+    FIELD("variable", variable, variable_name_shape));
+#undef RECORD
+
+#define RECORD StoredExtension
 static const Shape extension_shape = RECORD_SHAPE(NULL,
     REQUIRED("package", package, text_shape),
     REQUIRED("module", module, library_shape),
@@ -167,7 +177,16 @@ static const Shape framework_shape = RECORD_SHAPE(NULL,
     FIELD("preload_hint", preload_hint, text_shape),
     FIELD("cxx11_abi", cxx11_abi, truth_shape),
     FIELD("libraries", libraries, libraries_shape),
-    FIELD("extensions", extensions, extensions_shape));
+    FIELD("numpy", numpy, version_fact_shape),
+    FIELD("discovered", discovered, bool_shape),
+    FIELD("host", host, text_shape),
+    FIELD("required_by", required_by, text_shape),
+    FIELD("dispensable", dispensable, bool_shape),
+    FIELD("undefined", undefined, texts_shape),
+    FIELD("undefined_in", undefined_in, text_shape),
+    FIELD("unfound", unfound, texts_shape),
+    FIELD("unmatched", unmatched, unmatched_shape),
+    FIELD("extensions", stored_extensions, extensions_shape));
 #undef RECORD
 
 static const Shape frameworks_shape = LIST_SHAPE(framework_shape, FEW_ITEMS);
@@ -190,7 +209,12 @@ static const Shape package_shape = RECORD_SHAPE(NULL,
     FIELD("cuda", cuda, version_shape),
     FIELD("has_cuda", has_cuda, truth_shape),
     FIELD("from_conda", from_conda, bool_shape),
-    FIELD("requirements", requirements, requirements_shape));
+    FIELD("requirements", requirements, requirements_shape),
+    FIELD("installer", installer, text_shape),
+    FIELD("unrelated", unrelated, bool_shape),
+    FIELD("native_files", native_files, texts_shape),
+    FIELD("lost_files", lost_files, texts_shape),
+    FIELD("overlaps", overlaps, texts_shape));
 #undef RECORD
 
 static const Shape packages_shape = LIST_SHAPE(package_shape, MANY_ITEMS);

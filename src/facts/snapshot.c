@@ -1,6 +1,7 @@
 #include "facts/snapshot.h"
 
 #include "facts/shape_json.h"
+#include "facts/snapshot_migrate.h"
 #include "facts/snapshot_text.h"
 
 #include <stdlib.h>
@@ -49,7 +50,10 @@ static const char *read_root(Arena *arena, const json_t *root, Snapshot *snapsho
                           "use a newer whycuda",
                           (long long)json_integer_value(format), SNAPSHOT_FORMAT);
     const char *problem = shape_read(arena, &snapshot_shape, root, snapshot);
-    return problem ? str_format(arena, "is a damaged snapshot: %s", problem) : NULL;
+    if (problem)
+        return str_format(arena, "is a damaged snapshot: %s", problem);
+    snapshot_migrate_extensions(arena, &snapshot->facts.target);
+    return NULL;
 }
 
 const char *snapshot_size_problem(Arena *arena, const char *text, size_t length) {

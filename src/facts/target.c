@@ -14,6 +14,19 @@ const Package *target_package(const Target *target, const char *name) {
     return NULL;
 }
 
+const Package *target_find_package(const Target *target, const char *pattern, const char *site) {
+    FOR_EACH (package, target->packages)
+        if (str_matches(package->name, pattern) && (!site || str_equal(package->site, site)))
+            return package;
+    return NULL;
+}
+
+const Traits *component_traits(Knowledge *knowledge, const Component *component) {
+    const char *name = component->discovered ? component->package : component->name;
+    return package_traits(knowledge, component->is_package ? name : NULL,
+                          component->version.value.text);
+}
+
 const Library *component_library(const Component *component, const char *id) {
     FOR_EACH (library, component->libraries)
         if (str_equal(library->kind.id, id))
@@ -52,7 +65,7 @@ Target target_with_build(Arena *arena, const Target *target, const Component *co
         built->cuda = (VersionFact){build->cuda, source};
     built->has_cuda = flag_of(true, source);
     built->accelerator = NULL;
-    built->extensions.count = 0;
+    built->numpy = (VersionFact){0};
     built->libraries = (Libraries){0};
     const Library *driver = component_library(component, "cuda-driver");
     if (driver)
@@ -66,6 +79,13 @@ Target target_with_build(Arena *arena, const Target *target, const Component *co
         VEC_PUSH(arena, code.code.groups, (CodeGroup){build->archs, 1});
         VEC_PUSH(arena, built->libraries, code);
     }
+    /* What was built on the old one goes with it. The frameworks come first, and keep their places.
+     */
+    size_t kept = 0;
+    FOR_EACH (other, changed.components)
+        if (!str_equal(other->host, component->name))
+            changed.components.items[kept++] = *other;
+    changed.components.count = kept;
     return changed;
 }
 

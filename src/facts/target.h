@@ -6,6 +6,7 @@
 #include "facts/fact.h"
 #include "facts/recipe.h"
 #include "knowledge/libraries.h"
+#include "knowledge/packages.h"
 #include "knowledge/releases.h"
 
 typedef enum { LIBRARY_OK, LIBRARY_MISSING, LIBRARY_CORRUPT, LIBRARY_UNREADABLE } LibraryState;
@@ -62,6 +63,8 @@ typedef struct {
     bool package_from_conda;
 
     LibraryKind kind;
+    bool of_host;      /* a missing one that the component expects its host to have */
+    bool only_named;   /* a string names it, and whether it is ever opened is not known */
     bool own;          /* part of the component or program itself */
     Coverage coverage; /* how its GPU code is judged */
     Flavour flavour;
@@ -77,18 +80,26 @@ typedef struct {
 
 typedef VEC(Library) Libraries;
 
-/* A compiled module of another package that links to torch. */
+/* A module of another package that links to a framework, as stored snapshots may hold it. */
 typedef struct {
     const char *package;
     Library module;
     Libraries missing; /* what it needs beyond torch's own libraries and cannot load */
     StrList undefined; /* torch symbols that this torch lacks */
     Truth cxx11_abi;
-} Extension;
+} StoredExtension;
 
-/* A Python component or a plain program, with what one process running it would load. */
+/* A package takes one of its binaries by a version, and has none for it. */
 typedef struct {
-    const char *name; /* torch, tensorflow, jax, cupy, onnxruntime, or a file's name */
+    const char *what; /* "CUDA", or its host; NULL where it has one */
+    Version wanted;
+    StrList offered;
+    const char *variable; /* that asked for that version; or NULL */
+} Unmatched;
+
+/* A GPU package or a plain program, with what one process running it would load. */
+typedef struct {
+    const char *name; /* a framework's module, another package's name, or a file's */
     const char *path; /* its folder or file */
     bool from_conda;
     bool anonymous;      /* stands for whatever a report ran, where it names nothing */
@@ -104,17 +115,29 @@ typedef struct {
     const char *preload_hint; /* what the program must do for its libraries to be found, or NULL */
     Truth cxx11_abi;
     Libraries libraries; /* in loading order */
-    VEC(Extension) extensions;
+    VersionFact numpy;   /* the major version that it was built against */
+
+    bool discovered;          /* it was found by its binaries, and is none of the frameworks */
+    const char *host;         /* the framework in whose process it is loaded, or NULL */
+    const char *required_by;  /* one package that requires it; NULL: the user asked for it */
+    bool dispensable;         /* what the user asked for starts without it */
+    StrList undefined;        /* symbols of its host that the host lacks ... */
+    const char *undefined_in; /* ... and the file that uses them */
+    StrList unfound;          /* libraries that it links to, are not CUDA's, and were not found */
+    Unmatched unmatched;
+    VEC(StoredExtension) stored_extensions; /* empty once a snapshot has been read */
 } Component;
+
+typedef VEC(Component) Components;
 
 /* A constraint of a package on another, as its metadata states it. */
 typedef struct {
     const char *name;
     const char *specifier; /* ">=2.14.0,<3"; may be empty */
-    bool optional;         /* under a marker: an extra, or some platforms only */
+    bool optional;         /* it may not apply: it is an extra, or for some platforms only */
 } Requirement;
 
-/* An installed distribution that matters to CUDA. Names are normalised: lower case, with dashes. */
+/* An installed distribution. Names are normalised: lower case, with dashes. */
 typedef struct {
     const char *name;
     const char *release;
@@ -124,7 +147,14 @@ typedef struct {
     Truth has_cuda;
     bool from_conda;
     VEC(Requirement) requirements;
+    const char *installer; /* pip, uv, conda; NULL where it does not say */
+    bool unrelated;        /* it has no bearing on CUDA */
+    StrList native_files;  /* relative to `site`, or absolute */
+    StrList lost_files;    /* some of those, which are gone */
+    StrList overlaps;      /* the packages that claim one of them too */
 } Package;
+
+typedef VEC(Package) Packages;
 
 typedef enum { INSTALLER_PIP, INSTALLER_UV, INSTALLER_CONDA, INSTALLER_PIXI } Installer;
 
@@ -153,8 +183,8 @@ typedef struct {
     const char *path; /* what was examined; NULL where there was nothing */
     Python python;
     Recipe recipe;
-    VEC(Component) components;
-    VEC(Package) packages;
+    Components components; /* the frameworks first */
+    Packages packages;
     Libraries bare; /* where there is no component: the libcuda that any program would load */
     Image image;
 } Target;
@@ -165,6 +195,10 @@ const char *image_kind_name(ImageKind kind);
 /* NULL where there is none. */
 const Component *target_component(const Target *target, const char *name);
 const Package *target_package(const Target *target, const char *name);
+/* The first whose name matches the pattern and that lies in `site` (NULL: anywhere); or NULL. */
+const Package *target_find_package(const Target *target, const char *pattern, const char *site);
+/* Never NULL. A program has none. */
+const Traits *component_traits(Knowledge *knowledge, const Component *component);
 /* The first loaded library with that id of data/libraries.tsv, in any state. */
 const Library *component_library(const Component *component, const char *id);
 /* "torch 2.1.0", or the name alone. */

@@ -50,6 +50,23 @@ const char *library_soname(Knowledge *knowledge, const char *stem, Version cuda)
     return str_format(arena, "%s.so.%s", stem, suffix);
 }
 
+Version cuda_of_library(Knowledge *knowledge, const char *soname) {
+    enum { OLDEST = 11, LATE_MINOR = 8 };
+    const char *stem = library_stem(knowledge_arena(knowledge), soname), *name;
+    Version found = {0};
+    for (int major = OLDEST;
+         (name = library_soname(knowledge, stem,
+                                version_of(major, major == OLDEST ? LATE_MINOR : 0, -1)));
+         major++) {
+        if (!str_equal(name, soname))
+            continue;
+        if (version_known(found))
+            return (Version){0};
+        found = version_of(major, -1, -1);
+    }
+    return found;
+}
+
 const char *library_wheel(Arena *arena, LibraryKind kind, Version cuda) {
     /* From CUDA 13 on, only the libraries released apart from the toolkit keep a suffix. */
     static const char *const apart[] = {"cudnn", "nccl",     "cusparselt", "nvshmem",

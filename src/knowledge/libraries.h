@@ -31,3 +31,5 @@ const char *library_wheel(Arena *arena, LibraryKind kind, Version cuda);
 /* Nothing in its bytes is known to tell every cuda-compat libcuda from a driver's; its folder does:
  * cuda/compat, cuda-compat, and the cuda/compat/lib.real of NVIDIA's framework images. */
 bool library_is_in_compat_folder(Arena *arena, const char *path);
+/* The major version of the one CUDA whose library has that name; unknown where several have. */
+Version cuda_of_library(Knowledge *knowledge, const char *soname);

@@ -7,9 +7,15 @@ typedef struct {
     Table table;
 } ParsedTable;
 
+typedef struct {
+    const char *name;
+    void *value;
+} Derived;
+
 struct Knowledge {
     Arena *arena;
     VEC(ParsedTable) parsed;
+    VEC(Derived) derived;
     StrList replaced, replacements;
 };
 
@@ -26,7 +32,7 @@ Arena *knowledge_arena(const Knowledge *knowledge) {
 void knowledge_replace(Knowledge *knowledge, const char *name, const char *text) {
     VEC_PUSH(knowledge->arena, knowledge->replaced, name);
     VEC_PUSH(knowledge->arena, knowledge->replacements, text);
-    knowledge->parsed.count = 0;
+    knowledge->parsed.count = knowledge->derived.count = 0;
 }
 
 StrList knowledge_replaced(const Knowledge *knowledge) {
@@ -69,6 +75,15 @@ Table knowledge_table(Knowledge *knowledge, const char *name) {
     Table table = parse(knowledge->arena, knowledge_text(knowledge, name));
     VEC_PUSH(knowledge->arena, knowledge->parsed, (ParsedTable){name, table});
     return table;
+}
+
+void *knowledge_derived(Knowledge *knowledge, const char *name, void *(*derive)(Knowledge *)) {
+    FOR_EACH (derived, knowledge->derived)
+        if (str_equal(derived->name, name))
+            return derived->value;
+    void *value = derive(knowledge);
+    VEC_PUSH(knowledge->arena, knowledge->derived, (Derived){name, value});
+    return value;
 }
 
 const char *row_text(const Row *row, const char *column) {

@@ -28,6 +28,8 @@ const char *knowledge_date(Knowledge *knowledge);
 /* A file of data/ by name. Asking for one that does not exist is a bug, and aborts. */
 const char *knowledge_text(Knowledge *knowledge, const char *name);
 Table knowledge_table(Knowledge *knowledge, const char *name);
+/* What `derive` makes of the tables, kept under that name until one is replaced. */
+void *knowledge_derived(Knowledge *knowledge, const char *name, void *(*derive)(Knowledge *));
 
 /* NULL where the cell is `-`, or `row` is NULL. */
 const char *row_text(const Row *row, const char *column);

@@ -36,6 +36,8 @@ static const Parameter target = {
     "project's."};
 static const Parameter python = {"python", VALUE_WORD,
                                  "In an image, the path of the Python environment to examine."};
+static const Parameter package = {"package", VALUE_WORD,
+                                  "Judge only this installed package and what it needs."};
 static const Parameter compiling = {"compiling", VALUE_FLAG,
                                     "CUDA code is to be compiled, so the toolkit must fit too."};
 static const Parameter thorough = {"thorough", VALUE_FLAG,
@@ -93,6 +95,7 @@ static CheckRequest check_request_of(const Call *call) {
     return (CheckRequest){.target = argument_word(call->arguments, &target),
                           .machine = machine_of(call),
                           .python = argument_word(call->arguments, &python),
+                          .package = argument_word(call->arguments, &package),
                           .compiling = argument_flag(call->arguments, &compiling),
                           .thorough = argument_flag(call->arguments, &thorough),
                           .probe = probe_of(call)};
@@ -200,7 +203,8 @@ static const Tool tools[] = {
      "where they are the active "
      "environment's or probe is true.",
      call_check,
-     {&target, &gpu, &driver, &host, &python, &compiling, &thorough, &probe, &no_probe, &verbose}},
+     {&target, &gpu, &driver, &host, &python, &package, &compiling, &thorough, &probe, &no_probe,
+      &verbose}},
     {"explain",
      "Explain a CUDA error",
      "Finds the root cause of the CUDA failure that a traceback, log or bug report shows, with "

@@ -1,5 +1,6 @@
 #include "report/json.h"
 
+#include "engine/conclusive.h"
 #include "facts/json.h"
 #include "facts/json_text.h"
 #include "report/names.h"
@@ -72,6 +73,7 @@ static void fill_finding(Arena *arena, json_t *object, const Finding *finding) {
     json_set_text(object, "severity", severity_name(finding->severity));
     json_set_text(object, "confidence", confidence_name(finding->confidence));
     json_set_text(object, "subject", finding->subject);
+    json_set_text(object, "package", finding->package);
     json_set_text(object, "summary", finding->summary);
     json_t *evidence = set_new(object, "evidence", json_array());
     FOR_EACH (item, finding->evidence)
@@ -104,11 +106,42 @@ static void fill_judgement(Arena *arena, json_t *object, Verdict verdict, Findin
     }
 }
 
+static void fill_gpu_package(Arena *arena, json_t *object, const Diagnosis *diagnosis,
+                             const Component *component) {
+    const Package *package = target_package(&diagnosis->facts.target, component->package);
+    Version cuda = component->cuda.value;
+    json_set_text(object, "name", component->package);
+    json_set_text(object, "version", component->release);
+    json_set_text(object, "installer", package ? package->installer : NULL);
+    json_set_text(object, "cuda", version_known(cuda) ? cuda.text : NULL);
+    json_t *sass = set_new(object, "sass", json_array()),
+           *ptx = set_new(object, "ptx", json_array());
+    ArchList archs = {0};
+    FOR_EACH (library, component->libraries) {
+        ArchList own =
+            library->own ? code_archs(arena, &library->code, library->coverage) : (ArchList){0};
+        FOR_EACH (arch, own)
+            archs_insert(arena, &archs, *arch);
+    }
+    FOR_EACH (arch, archs)
+        append(arch->ptx ? ptx : sass, json_text(arch_name(arena, *arch)));
+    json_set_text(object, "verdict", verdict_name(component_verdict(diagnosis, component)));
+}
+
+static json_t *facts_of(Arena *arena, const Diagnosis *diagnosis) {
+    json_t *facts = facts_to_json(arena, &diagnosis->facts);
+    json_t *packages = set_new(facts, "gpu_packages", json_array());
+    FOR_EACH (component, diagnosis->facts.target.components)
+        if (component->is_package && component->package)
+            fill_gpu_package(arena, append(packages, json_object()), diagnosis, component);
+    return facts;
+}
+
 static json_t *diagnosis_document(Arena *arena, const Diagnosis *diagnosis) {
     json_t *document = start_document();
     fill_judgement(arena, document, diagnosis->verdict, diagnosis->findings,
                    diagnosis->facts.unchecked);
-    json_object_set_new(document, "facts", facts_to_json(arena, &diagnosis->facts));
+    json_object_set_new(document, "facts", facts_of(arena, diagnosis));
     return document;
 }
 
@@ -154,7 +187,7 @@ const char *json_diff(Arena *arena, const Diff *diff) {
         json_set_text(side, "name", diff->names[i]);
         json_set_text(side, "verdict", verdict_name(diff->sides[i].verdict));
     }
-    json_object_set_new(document, "facts", facts_to_json(arena, &diff->sides[1].facts));
+    json_object_set_new(document, "facts", facts_of(arena, &diff->sides[1]));
     return finish(arena, document);
 }
 

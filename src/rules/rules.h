@@ -24,16 +24,20 @@ void judge_driver_state(Judge *judge);
 void judge_platform(Judge *judge);
 void judge_image(Judge *judge);
 void judge_driver_library(Judge *judge);
-void judge_packages(Judge *judge);
-void judge_extensions(Judge *judge);
-void judge_libraries(Judge *judge);
-void judge_library_versions(Judge *judge);
+void judge_pins(Judge *judge);
+void judge_files(Judge *judge);
+void judge_cpu_only(Judge *judge, const Component *component);
+void judge_extension(Judge *judge, const Component *component);
+void judge_libraries(Judge *judge, const Component *component);
+void judge_library_versions(Judge *judge, const Component *component);
+/* Comes after the families that judge packages, and lowers or folds their findings. */
+void weigh_by_standing(Judge *judge);
 void judge_simulator(Judge *judge);
 void judge_compiling(Judge *judge);
 /* Comes after the families that judge components, whose findings it ties to lines. */
 void judge_recipe(Judge *judge);
-/* judge_build() for each component, or for every build that the facts allow it to be. */
-void judge_builds(Judge *judge);
+/* judge_build() for the component, or for every build that the facts allow it to be. */
+void judge_builds(Judge *judge, const Component *component);
 /* The three below. */
 void judge_build(Judge *judge, const Component *component);
 void judge_gpu_code(Judge *judge, const Component *component);

@@ -203,7 +203,7 @@ def test_a_status_means_the_same_by_name_number_and_wording(explain, row):
 
 def test_the_tables_use_only_words_that_exist():
     symptoms = {r["symptom"] for name in ("messages.tsv", "error_codes.tsv") for r in table(name)}
-    source = (REPOSITORY / "src" / "rules" / "signs.c").read_text()
+    source = (REPOSITORY / "src" / "rules" / "symptoms" / "signs.c").read_text()
     causes = {row["cause"] for row in table("hypotheses.tsv")}
     signs = symptoms | set(re.findall(r'sign\(\s*signs,\s*"([\w-]+)"', source))
     signs |= {f"found:{cause}" for cause in causes} | {r["package"] for r in table("releases.tsv")}

@@ -190,7 +190,7 @@ def test_an_extension_that_needs_a_library_of_another_build(torch, needed, cause
 
 def test_an_extension_without_code_for_the_gpu(torch):
     torch.library(MODULE, needed=["libc10.so", "libcudart.so.12"], containers=[["sm_80"]])
-    assert_finding(torch.check(gpu="H100", driver="580"), "gpu-too-new", "warning", "fast-ops")
+    assert_finding(torch.check(gpu="H100", driver="580"), "gpu-too-new", "error", "fast-ops")
     assert_healthy(torch.check())
 
 

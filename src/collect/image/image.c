@@ -2,6 +2,7 @@
 #include "collect/image/image.h"
 
 #include "base/path.h"
+#include "collect/packages/components.h"
 #include "collect/program.h"
 #include "collect/python/python.h"
 #include "collect/python/settings.h"
@@ -66,15 +67,16 @@ Variables image_describe(Collector *collector, const Pack *pack, const char *pat
 }
 
 static bool has_component(Collector *collector, const char *interpreter) {
-    static const char *const modules[] = {"torch", "tensorflow", "jax", "cupy", "onnxruntime"};
     Collector quiet = *collector;
     quiet.unchecked = &(Gaps){0};
-    Python python;
-    python_describe(&quiet, interpreter, &python);
-    for (size_t i = 0; i < ARRAY_COUNT(modules); i++)
-        if (python_find_module(&quiet, &python, modules[i]))
+    Target target = {0};
+    python_describe(&quiet, interpreter, &target.python);
+    TraitRows rows = packages_with_trait(collector->knowledge, TRAIT_FRAMEWORK);
+    FOR_EACH (row, rows)
+        if (python_find_module(&quiet, &target.python, row->traits->value[TRAIT_FRAMEWORK]))
             return true;
-    return false;
+    collect_components(&quiet, &(Host){0}, &target);
+    return target.components.count > 0;
 }
 
 /* The interpreters that have a component, one for each prefix; `first`, which may be NULL, leads.
@@ -244,7 +246,7 @@ const char *collect_image(Collector *collector, const Image *image, const char *
                        guessed});
     if (started && !python && guessed == YES)
         gaps_add(arena, collector->unchecked, str_format(arena, "what %s runs", started),
-                 "the image starts that Python, which has none of the known frameworks");
+                 "the image starts that Python, which has no GPU package");
     const char *error = interpreter ? collect_target(collector, interpreter, host, target) : NULL;
     if (!interpreter) {
         collect_cuda_libraries(collector, host, target);
@@ -253,7 +255,8 @@ const char *collect_image(Collector *collector, const Image *image, const char *
     target->image = *image;
     read_debian_packages(collector, target);
     FOR_EACH (component, target->components)
-        inject_driver(collector, host, target, &component->libraries);
+        if (!component->host)
+            inject_driver(collector, host, target, &component->libraries);
     if (!target->components.count)
         inject_driver(collector, host, target, &target->bare);
     collect_toolchain(collector, target, &facts->toolchain);

@@ -1,7 +1,8 @@
 /* A wheel or a conda package by itself. What it depends on is not there yet, and so is no fault. */
 #include "base/path.h"
 #include "collect/image/image.h"
-#include "collect/packages/frameworks.h"
+#include "collect/packages/components.h"
+#include "collect/packages/loading.h"
 #include "collect/program.h"
 
 #include <string.h>
@@ -33,16 +34,6 @@ static StrList shared_libraries(Collector *collector, const char *top) {
         }
     }
     return found;
-}
-
-/* The CUDA that a file's libcudart.so.N is of; unknown where it needs none. */
-static Version runtime_needed(const Summary *summary) {
-    FOR_EACH (needed, summary->needed) {
-        Version cuda = version_parse(str_after(*needed, ".so."));
-        if (str_starts(*needed, "libcudart"))
-            return cuda.part[0] >= 11 ? version_prefix(cuda, 1) : cuda;
-    }
-    return (Version){0};
 }
 
 /* A package may hold one module for each GPU or each CUDA and choose as it runs, so the code of its

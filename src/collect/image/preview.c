@@ -3,7 +3,13 @@
 #include "base/path.h"
 #include "collect/image/image.h"
 
-enum { ALL_TEXT = 48 << 20, LONGEST_TEXT = 4 << 20, HEADERS = 48 << 10, SCRIPT_START = 1024 };
+enum {
+    ALL_TEXT = 48 << 20,
+    LONGEST_TEXT = 4 << 20,
+    HEADERS = 128 << 10,
+    CONDA_LISTS = 1 << 20,
+    SCRIPT_START = 1024
+};
 
 static const char *const texts[] = {"RECORD",
                                     "WHEEL",
@@ -43,6 +49,8 @@ static size_t text_to_keep(const char *path) {
     for (size_t i = 0; i < ARRAY_COUNT(text_paths); i++)
         if (str_matches(path, text_paths[i]))
             return LONGEST_TEXT;
+    if (str_contains(path, "conda-meta/"))
+        return CONDA_LISTS;
     if (str_equal(name, "METADATA"))
         return HEADERS;
     return str_contains(path, "bin/") ? SCRIPT_START : 0;

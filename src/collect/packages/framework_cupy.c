@@ -1,5 +1,5 @@
 #include "base/path.h"
-#include "collect/packages/frameworks.h"
+#include "collect/packages/components.h"
 
 /* cupy-cuda12x is for any CUDA 12; cupy-cuda102 is for 10.2. */
 static Version cuda_of_package(const char *package) {
@@ -48,10 +48,9 @@ static void open_through_pathfinder(Stack *stack, const char *stem, const Load *
     stack_open(stack, soname, caller, need);
 }
 
-void collect_cupy(Stack *stack, Distributions distributions) {
+void collect_cupy(Stack *stack) {
     static const char *const libraries[] = {"libnvrtc",  "libcublas",   "libcufft",
                                             "libcurand", "libcusparse", "libcusolver"};
-    (void)distributions;
     Arena *arena = stack->collector->arena;
     const char *site = path_parent(arena, stack->component->path);
     read_build(stack);

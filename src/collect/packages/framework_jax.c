@@ -1,5 +1,5 @@
 #include "base/path.h"
-#include "collect/packages/frameworks.h"
+#include "collect/packages/components.h"
 #include "collect/python/python.h"
 
 /* The newest plugin wins where several are installed. */
@@ -31,18 +31,18 @@ static const Load *load_plugin(Stack *stack, const char *folder, const char *ini
 }
 
 /* Up to 0.4.29 the GPU code could be in jaxlib itself: 0.4.13+cuda12.cudnn89. */
-static const Load *load_gpu_jaxlib(Stack *stack, const Distribution *jaxlib, const char *folder) {
+static const Load *load_gpu_jaxlib(Stack *stack, const Package *jaxlib, const char *folder) {
     Component *jax = stack->component;
     int cuda = version_parse(str_after(jaxlib->release, "+cuda")).part[0];
     int cudnn = version_parse(str_after(jaxlib->release, "cudnn")).part[0];
     component_set_cuda(jax,
                        cuda >= 100 ? version_of(cuda / 10, cuda % 10, -1)
                                    : version_of(cuda ? cuda : -1, -1, -1),
-                       jaxlib->metadata);
+                       jaxlib->source);
     if (cudnn) /* 89 is 8.9, and 805 is 8.0.5 */
         jax->cudnn = (VersionFact){cudnn >= 100 ? version_of(cudnn / 100, cudnn / 10 % 10, -1)
                                                 : version_of(cudnn / 10, cudnn % 10, -1),
-                                   jaxlib->metadata};
+                                   jaxlib->source};
     return stack_open_match(stack, folder, "xla_extension.so", NEED_AT_START);
 }
 
@@ -76,11 +76,11 @@ static void open_checked_libraries(Stack *stack, const Load *caller, const char 
     }
 }
 
-void collect_jax(Stack *stack, Distributions distributions) {
+void collect_jax(Stack *stack) {
     Collector *collector = stack->collector;
     const char *plugin = plugin_folder(stack);
     const char *folder = python_find_module(collector, &stack->target->python, "jaxlib");
-    const Distribution *jaxlib = distributions_find(distributions, "jaxlib", NULL);
+    const Package *jaxlib = target_find_package(stack->target, "jaxlib", NULL);
     const Load *caller = NULL;
     const char *init = NULL;
     if (plugin) {
@@ -92,7 +92,7 @@ void collect_jax(Stack *stack, Distributions distributions) {
         caller = load_gpu_jaxlib(stack, jaxlib, folder);
     } else {
         stack->component->has_cuda = flag_of(false, "no jax-cuda plugin is installed");
-        if (distributions_find(distributions, "jax-rocm*", NULL))
+        if (target_find_package(stack->target, "jax-rocm*", NULL))
             stack->component->accelerator = "AMD's ROCm";
     }
     if (caller && load_succeeded(caller))

@@ -1,4 +1,4 @@
-#include "collect/packages/frameworks.h"
+#include "collect/packages/components.h"
 
 static bool takes_from_wheels(const Stack *stack) {
     Loads loads = process_loads(stack->process);
@@ -47,7 +47,7 @@ static void read_provider_needs(Stack *stack, const char *provider) {
     }
 }
 
-void collect_onnxruntime(Stack *stack, Distributions distributions) {
+void collect_onnxruntime(Stack *stack) {
     Collector *collector = stack->collector;
     Component *runtime = stack->component;
     const char *provider = component_file(stack, "capi/libonnxruntime_providers_cuda.so");
@@ -66,7 +66,7 @@ void collect_onnxruntime(Stack *stack, Distributions distributions) {
         component_read_cudnn_requirement(stack, runtime->package);
         runtime->cudnn.value = version_prefix(runtime->cudnn.value, 1);
         read_provider_needs(stack, provider);
-        load_provider(stack, provider, distributions_find(distributions, "torch", NULL) != NULL);
+        load_provider(stack, provider, target_find_package(stack->target, "torch", NULL) != NULL);
     } else {
         runtime->has_cuda = flag_of(false, info ? path : runtime->version.source);
     }

@@ -1,4 +1,4 @@
-#include "collect/packages/frameworks.h"
+#include "collect/packages/components.h"
 
 #include <string.h>
 
@@ -53,8 +53,7 @@ static void open_cuda_libraries(Stack *stack, const Load *caller) {
         component_open_cuda_library(stack, stems[i], caller, NEED_FOR_GPU);
 }
 
-void collect_tensorflow(Stack *stack, Distributions distributions) {
-    (void)distributions;
+void collect_tensorflow(Stack *stack) {
     /* 1.15 to 2.1 keep their code in a second package. */
     const char *folder = str_format(stack->collector->arena, "%s_core", stack->component->path);
     if (!tree_is_directory(stack->collector->tree, folder))

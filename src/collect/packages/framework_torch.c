@@ -1,5 +1,6 @@
 #include "base/path.h"
-#include "collect/packages/frameworks.h"
+#include "collect/packages/components.h"
+#include "collect/packages/conda.h"
 
 #include <string.h>
 
@@ -134,7 +135,7 @@ static Truth read_cxx11_abi(Stack *stack) {
     return old_abi == new_abi ? UNKNOWN : new_abi ? YES : NO;
 }
 
-void collect_torch(Stack *stack, Distributions distributions) {
+void collect_torch(Stack *stack) {
     const char *init = tree_text(stack->collector->tree, component_file(stack, "__init__.py"));
     read_version_file(stack);
     if (stack->component->has_cuda.state == YES)
@@ -147,5 +148,4 @@ void collect_torch(Stack *stack, Distributions distributions) {
     load_lazy_library(stack, "libtorch_cuda_linalg.so", "libtorch_cpu");
     stack_finish(stack);
     stack->component->cxx11_abi = read_cxx11_abi(stack);
-    collect_extensions(stack, distributions);
 }

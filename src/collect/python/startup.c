@@ -117,6 +117,8 @@ static void state_namesake(Collector *collector, const Component *component, con
 
 static void state_namesakes(Collector *collector, const Target *target, const char *script) {
     FOR_EACH (component, target->components) {
+        if (component->discovered)
+            continue;
         if (script)
             state_namesake(collector, component, path_parent(collector->arena, script));
         FOR_EACH (entry, target->python.search_path) {

@@ -1,6 +1,6 @@
 /* From the loads of a process to facts about libraries. */
 #include "base/path.h"
-#include "collect/packages/packages.h"
+#include "collect/packages/distributions.h"
 #include "collect/stack/copies.h"
 #include "collect/stack/stack.h"
 #include "collect/stack/unresolved.h"
@@ -117,7 +117,9 @@ void stack_read_code(Stack *stack, Library *library) {
                                  : summaries_ask(collector->summaries, library->path, &question);
     library->code = summary->code;
     /* Large data beside a component's kernels is no sign that it has more of them. */
-    library->code.hidden &= library->coverage == COVER_ANY;
+    library->code.hidden &=
+        library->coverage == COVER_ANY &&
+        !(library->own && stack->component->discovered && library->code.groups.count);
     if (summary->state != BINARY_OK || summary->code_problem) {
         library->state = summary->state == BINARY_UNREADABLE ? LIBRARY_UNREADABLE : LIBRARY_CORRUPT;
         library->problem = summary->code_problem ? summary->code_problem : summary->problem;
@@ -229,19 +231,22 @@ void stack_finish(Stack *stack) {
     if (!has_system)
         gaps_add_aside(collector->arena, collector->unchecked, "the system's libraries",
                        "libc.so.6 was not found");
-    state_other_processor(stack, loads);
+    if (!stack->joined_at)
+        state_other_processor(stack, loads);
     Shortfalls shortfalls = unresolved_find(stack);
     bool strict = denies_executable_stack(stack, loads, libc);
     for (size_t i = 0; i < loads.count; i++) {
         const Load *load = loads.items[i];
         bool refused =
             strict && load_succeeded(load) && load->summary->executable_stack && !load->seen;
-        if (!refused && !shortfalls[i].count && !is_worth_a_fact(stack, load))
+        if (!shortfalls[i].count &&
+            (i < stack->joined_at || (!refused && !is_worth_a_fact(stack, load))))
             continue;
         Library library = stack_library(stack, load, stack->needs.items[i]);
         if (is_beside_the_point(stack, &library, has_system))
             continue;
         library.stack_refused = refused;
+        library.only_named = strlist_contains(stack->only_named, library.name);
         FOR_EACH (lack, shortfalls[i])
             VEC_PUSH(collector->arena, library.lacks, *lack);
         if (library.state == LIBRARY_OK && holds_code_that_matters(&library))
@@ -250,7 +255,7 @@ void stack_finish(Stack *stack) {
             gaps_add(collector->arena, collector->unchecked, library.path,
                      str_format(collector->arena, "it %s", library.problem));
         if ((library.state != LIBRARY_OK || library.problem) && library.kind.role != ROLE_DRIVER)
-            packages_find_owner(collector, stack->target, &library);
+            distributions_find_owner(collector, stack->target, &library);
         copies_find(stack, load, &library);
         VEC_PUSH(collector->arena, *libraries, library);
     }

@@ -18,6 +18,22 @@ Stack stack_start(Collector *collector, const Host *host, Target *target, Compon
     return stack;
 }
 
+Stack stack_join(const Stack *host, Component *component) {
+    Stack stack = {host->collector,
+                   host->host,
+                   host->target,
+                   component,
+                   host->process,
+                   host->needs,
+                   .joined_at = host->needs.count};
+    VEC_DETACH(stack.collector->arena, stack.needs);
+    return stack;
+}
+
+void stack_leave(Stack *stack) {
+    stack_unload(stack, stack->joined_at);
+}
+
 const Load *stack_open(Stack *stack, const char *name, const Load *caller, Need need) {
     const Load *load = process_open(stack->process, name, caller);
     note_needs(stack, need);

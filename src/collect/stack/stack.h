@@ -12,6 +12,8 @@ typedef struct {
     Process *process;
     VEC(Need) needs;      /* of each load of the process */
     StrList own_patterns; /* file names of the component's own libraries */
+    StrList only_named;   /* the libraries that were opened because a string names them */
+    size_t joined_at;     /* the loads before this one are its host's; 0 without a host */
     Coverage own_coverage;
     StrList library_folders; /* see copies.h; filled in when first needed */
     bool folders_listed;
@@ -20,6 +22,10 @@ typedef struct {
 /* `program` is the interpreter, program or library that starts the process; it may be NULL. */
 Stack stack_start(Collector *collector, const Host *host, Target *target, Component *component,
                   const char *program);
+/* Continues the finished stack of a framework with a package that is loaded into its process. */
+Stack stack_join(const Stack *host, Component *component);
+/* Unloads all that the package brought in. */
+void stack_leave(Stack *stack);
 /* dlopen from `caller` (NULL: the program). All that it brings in is needed as `need` says. */
 const Load *stack_open(Stack *stack, const char *name, const Load *caller, Need need);
 /* Opens the first match of a pattern within a folder; NULL where nothing matches. */

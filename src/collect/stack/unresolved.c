@@ -22,7 +22,8 @@ bool process_may_define(Collector *collector, const Process *process, const char
     Loads loads = process_loads(process);
     for (size_t step = 0; step < loads.count; step++) {
         const Load *load = loads.items[(first + step) % loads.count];
-        bool is_static = load_succeeded(load) && !load->summary->needed.count && !load->parent;
+        bool is_static =
+            load_succeeded(load) && !load->summary->needed.count && !load->parent && !load->opened;
         if (load_succeeded(load) && !is_static && exports(collector, load, symbol))
             return true;
     }
@@ -121,7 +122,7 @@ Shortfalls unresolved_find(Stack *stack) {
     for (size_t i = 0; i < binding.loads.count; i++)
         binding.kinds[i] =
             library_kind(collector->knowledge, path_name(binding.loads.items[i]->name));
-    for (size_t i = 0; i < binding.loads.count; i++) {
+    for (size_t i = stack->joined_at; i < binding.loads.count; i++) {
         if (!load_succeeded(binding.loads.items[i]))
             continue;
         check_versions(&binding, i);

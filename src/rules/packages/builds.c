@@ -29,12 +29,12 @@ static int likelihood(const Facts *facts, const Component *component, const Buil
                                                                           : weight;
 }
 
-static bool may_be(const Facts *facts, const Component *component, const Build *build) {
+static bool may_be(const Facts *facts, const Component *component, const Traits *traits,
+                   const Build *build) {
     bool windows = facts->host.platform.os == OS_WINDOWS && !facts->host.platform.wsl;
     /* Other components' wheels name a CUDA family, whichever minor they were compiled with. */
-    Version cuda =
-        version_prefix(component->cuda.value, str_equal(component->name, "torch") ? 2 : 1);
-    bool by_channel = !component->from_conda || !str_equal(component->name, "torch") ||
+    Version cuda = version_prefix(component->cuda.value, traits->value[TRAIT_CUDA_MINOR] ? 2 : 1);
+    bool by_channel = !component->from_conda || !traits->value[TRAIT_PRIMARY] ||
                       strlist_contains(build->channels, "conda");
     /* The table has all of conda-forge's builds only from where PyTorch's own channel ends. */
     if (strlist_contains(build->channels, "conda-forge"))
@@ -55,7 +55,7 @@ PossibleBuilds possible_builds(Arena *arena, Knowledge *knowledge, const Facts *
         return possible;
     Builds builds = builds_of(knowledge, component->name);
     FOR_EACH (build, builds)
-        if (may_be(facts, component, build))
+        if (may_be(facts, component, component_traits(knowledge, component), build))
             VEC_PUSH(arena, possible, (PossibleBuild){*build, likelihood(facts, component, build)});
     return possible;
 }
@@ -74,7 +74,7 @@ static Findings findings_if(Judge *judge, const Component *component, const Buil
         &facts->target.components.items[component - judge->facts->target.components.items];
     if (component_has_code(component))
         assumed->libraries = component->libraries;
-    Judge inner = {judge->arena, judge->knowledge, facts};
+    Judge inner = {judge->arena, judge->knowledge, facts, .component = judge->component};
     judge_build(&inner, assumed);
     FOR_EACH (finding, inner.findings)
         FOR_EACH (remedy, (*finding)->remedies)
@@ -174,19 +174,16 @@ static bool report_no_windows_build(Judge *judge, const Component *component) {
     return true;
 }
 
-void judge_builds(Judge *judge) {
-    FOR_EACH (component, judge->facts->target.components) {
-        if (!runs_on_gpu(component) ||
-            (!component->path && report_no_windows_build(judge, component)))
-            continue;
-        PossibleBuilds builds =
-            possible_builds(judge->arena, judge->knowledge, judge->facts, component);
-        if (builds.count)
-            judge_possible(judge, component, builds);
-        else if (!component->path && !version_known(component->cuda.value) &&
-                 !component_has_code(component))
-            judge_loose_cuda(judge, component);
-        else
-            judge_build(judge, component);
-    }
+void judge_builds(Judge *judge, const Component *component) {
+    if (!runs_on_gpu(component) || (!component->path && report_no_windows_build(judge, component)))
+        return;
+    PossibleBuilds builds =
+        possible_builds(judge->arena, judge->knowledge, judge->facts, component);
+    if (builds.count)
+        judge_possible(judge, component, builds);
+    else if (!component->path && !version_known(component->cuda.value) &&
+             !component_has_code(component))
+        judge_loose_cuda(judge, component);
+    else
+        judge_build(judge, component);
 }

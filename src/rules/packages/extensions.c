@@ -1,94 +1,131 @@
-/* Compiled extensions that were built against another torch, CUDA or C++ ABI. */
+/* Binaries that were built against another framework, CUDA, C++ ABI or numpy than is installed. */
 #include "rules/packages/stack.h"
 #include "rules/rules.h"
 
-/* The first library that it cannot load. One that lies in a wheel, the package may load itself. */
-static const Library *lacking_library(const Extension *extension) {
-    FOR_EACH (library, extension->missing) {
-        bool in_wheel = false;
-        FOR_EACH (other, library->others)
-            in_wheel |= other->same_soname && str_contains(other->path, "/nvidia/");
-        if (!in_wheel)
+/* The first library that is missing because the host is not the build that it expects. */
+static const Library *lacking_library(const Component *component, const Component *host) {
+    bool same_cuda = version_agrees(version_prefix(component->cuda.value, 1), host->cuda.value);
+    FOR_EACH (library, component->libraries) {
+        bool of_other_cuda =
+            library->kind.role == ROLE_RUNTIME && library->need == NEED_AT_START && !same_cuda;
+        if (library->state == LIBRARY_MISSING && (library->of_host || of_other_cuda))
             return library;
     }
     return NULL;
 }
 
-static bool fails(const Extension *extension) {
-    return extension->undefined.count || lacking_library(extension);
-}
-
-static bool equal_but_for_digits(const char *a, const char *b) {
-    for (;; a++, b++) {
-        while (is_digit(*a))
-            a++;
-        while (is_digit(*b))
-            b++;
-        if (*a != *b || !*a)
-            return *a == *b;
-    }
-}
-
-/* Some packages ship a module for each torch release, and pick one as they are imported. */
-static bool has_working_variant(const Component *torch, const Extension *extension) {
-    FOR_EACH (other, torch->extensions)
-        if (!fails(other) && equal_but_for_digits(other->module.path, extension->module.path))
-            return true;
-    return false;
+bool misfits_host(const Target *target, const Component *component) {
+    const Component *host = target_component(target, component->host);
+    return host && (component->undefined.count || component->unmatched.what ||
+                    lacking_library(component, host));
 }
 
 static const char *abi_name(Truth cxx11) {
     return cxx11 == YES ? "the C++11 ABI" : "the old C++ ABI";
 }
 
-static const char *fault_of(Judge *judge, const Component *torch, const Extension *extension) {
+static const char *fault_of(Judge *judge, const Component *host, const Component *component) {
     Arena *arena = judge->arena;
-    const Library *lacking = lacking_library(extension);
-    const char *title = component_title(arena, torch);
-    if (lacking && lacking->own)
-        return str_format(arena, "was built against a torch that has %s, and %s has not",
+    const Library *lacking = lacking_library(component, host);
+    const char *title = component_title(arena, host);
+    if (lacking && lacking->of_host)
+        return str_format(arena, "was built against a %s that has %s, and %s has not", host->name,
                           lacking->name, title);
     if (lacking)
         return str_format(arena, "was built for another CUDA than %s: it needs %s", title,
                           lacking->name);
-    if (extension->cxx11_abi && torch->cxx11_abi && extension->cxx11_abi != torch->cxx11_abi)
+    if (component->cxx11_abi && host->cxx11_abi && component->cxx11_abi != host->cxx11_abi)
         return str_format(arena, "was built with %s, and %s with %s",
-                          abi_name(extension->cxx11_abi), title, abi_name(torch->cxx11_abi));
-    return str_format(arena, "was built against another torch: it uses symbols that %s lacks",
-                      title);
+                          abi_name(component->cxx11_abi), title, abi_name(host->cxx11_abi));
+    return str_format(arena, "was built against another %s: it uses symbols that %s lacks",
+                      host->name, title);
 }
 
-static void report(Judge *judge, const Component *torch, const Extension *extension) {
+static void report_other_build(Judge *judge, const Component *host, const Component *component) {
     Arena *arena = judge->arena;
-    const Library *lacking = lacking_library(extension);
+    const Library *lacking = lacking_library(component, host);
     Finding *finding = finding_add(
-        judge, lacking && !lacking->own ? CAUSE_LIBRARY_MISSING : CAUSE_EXTENSION_ABI_MISMATCH,
-        SEVERITY_ERROR, CERTAIN, extension->package, "%s %s", extension->package,
-        fault_of(judge, torch, extension));
+        judge, lacking && !lacking->of_host ? CAUSE_LIBRARY_MISSING : CAUSE_EXTENSION_ABI_MISMATCH,
+        SEVERITY_ERROR, CERTAIN, component->name, "%s %s", component->name,
+        fault_of(judge, host, component));
     finding->before_gpu = true;
-    finding_evidence(judge, finding, lacking ? "missing" : "undefined", extension->module.path,
-                     "%s", lacking ? lacking->name : extension->undefined.items[0]);
-    finding_evidence(judge, finding, "torch", torch->version.source, "%s",
-                     torch->release ? torch->release : "of unknown version");
-    finding_remedy(
-        judge, finding,
-        (Remedy){.kind = REMEDY_REBUILD,
-                 .summary = str_format(
-                     arena, "Install the build of %s for this torch, or compile it again",
-                     extension->package),
-                 .packages = str_words(arena, extension->package, "")});
+    if (lacking)
+        finding_evidence(judge, finding, "missing",
+                         str_format(arena, "asked for by %s", lacking->needed_by), "%s",
+                         lacking->name);
+    else
+        finding_evidence(judge, finding, "undefined", component->undefined_in, "%s",
+                         component->undefined.items[0]);
+    finding_evidence(judge, finding, host->name, host->version.source, "%s",
+                     host->release ? host->release : "of unknown version");
+    finding_remedy(judge, finding,
+                   (Remedy){.kind = REMEDY_REBUILD,
+                            .summary = str_format(
+                                arena, "Install the build of %s for this %s, or compile it again",
+                                component->name, host->name),
+                            .packages = str_words(arena, component->name, "")});
 }
 
-void judge_extensions(Judge *judge) {
-    const Component *torch = target_component(&judge->facts->target, "torch");
-    StrList reported = {0};
-    if (!torch)
+static void report_unmatched(Judge *judge, const Component *host, const Component *component) {
+    Arena *arena = judge->arena;
+    const Unmatched *unmatched = &component->unmatched;
+    Finding *finding =
+        finding_add(judge, CAUSE_PACKAGE_MISMATCH, SEVERITY_ERROR, CERTAIN, component->name,
+                    "%s has no binary for %s %s, which %s", component_title(arena, component),
+                    unmatched->what, unmatched->wanted.text,
+                    unmatched->variable
+                        ? str_format(arena, "%s asks for", unmatched->variable)
+                        : str_format(arena, "it needs beside %s", component_title(arena, host)));
+    finding_evidence(judge, finding, "holds", component->path, "binaries for %s %s",
+                     unmatched->what, str_enumerate(arena, unmatched->offered));
+    evidence_of_build(judge, finding, host);
+    if (unmatched->variable) {
+        finding_remedy(
+            judge, finding,
+            (Remedy){REMEDY_VARIABLE,
+                     str_format(arena, "Let %s choose its binary itself", component->name),
+                     .variable = unmatched->variable});
         return;
-    FOR_EACH (extension, torch->extensions) {
-        if (!fails(extension) || strlist_contains(reported, extension->package) ||
-            has_working_variant(torch, extension))
-            continue;
-        VEC_PUSH(judge->arena, reported, extension->package);
-        report(judge, torch, extension);
     }
+    Remedy remedy = {
+        .kind = REMEDY_INSTALL,
+        .conda = component->from_conda,
+        .summary = str_format(arena, "Install a later %s, which has binaries for more versions",
+                              component->name)};
+    VEC_PUSH(arena, remedy.packages,
+             str_format(arena, "%s>%s", component->name, component->version.value.text));
+    finding_remedy(judge, finding, remedy);
+}
+
+static void judge_numpy(Judge *judge, const Component *component) {
+    static const char last_of_numpy_1[] = "numpy==1.26.4";
+    Arena *arena = judge->arena;
+    const Package *numpy = target_package(&judge->facts->target, "numpy");
+    if (!numpy || component->numpy.value.part[0] != 1 || version_parse(numpy->release).part[0] < 2)
+        return;
+    Finding *finding =
+        finding_add(judge, CAUSE_PACKAGE_MISMATCH, SEVERITY_ERROR, CERTAIN, component->name,
+                    "%s is built against numpy 1, and cannot use numpy %s",
+                    component_title(arena, component), numpy->release);
+    finding->before_gpu = true;
+    finding_evidence(judge, finding, component->name, component->numpy.source, "for numpy 1");
+    finding_evidence(judge, finding, "numpy", numpy->source, "%s", numpy->release);
+    finding_remedy(judge, finding,
+                   (Remedy){.kind = REMEDY_INSTALL,
+                            .summary = "Go back to numpy 1",
+                            .conda = numpy->from_conda,
+                            .packages = str_words(arena, last_of_numpy_1, "")});
+    finding_advice(
+        judge, finding, 0,
+        str_format(arena, "Install a later %s, which is built against numpy 2", component->name),
+        NULL);
+}
+
+void judge_extension(Judge *judge, const Component *component) {
+    const Component *host = target_component(&judge->facts->target, component->host);
+    judge_numpy(judge, component);
+    if (host && component->unmatched.what)
+        report_unmatched(judge, host, component);
+    else if (host && misfits_host(&judge->facts->target, component))
+        report_other_build(judge, host, component);
 }

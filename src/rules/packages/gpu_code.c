@@ -1,4 +1,5 @@
 /* Whether a build, and each library under it, holds code that each GPU can run. */
+#include "base/path.h"
 #include "knowledge/cuda.h"
 #include "rules/packages/stack.h"
 #include "rules/rules.h"
@@ -13,10 +14,33 @@ typedef struct {
     uint64_t largest_own;  /* bytes of GPU code in the component's largest library */
 } Pairing;
 
-typedef enum { WEIGHT_MAIN, WEIGHT_CORE, WEIGHT_FEATURE, WEIGHT_PERIPHERAL } Weight;
+typedef enum { WEIGHT_MAIN, WEIGHT_CORE, WEIGHT_FEATURE, WEIGHT_PERIPHERAL, WEIGHT_IDLE } Weight;
+
+enum { MAIN_SHARE = 8 };
+
+static Fit fit_of(const Pairing *pairing, const Library *library) {
+    return code_fit(&library->code, library->coverage, pairing->gpu->capability);
+}
+
+/* A package may hold binaries for particular GPUs. So one is passed over where another that fits
+ * better is its variant or of its order of size, and is the package's fault only where none fits.
+ */
+static Weight weight_among_own(const Pairing *pairing, const Library *library) {
+    Weight weight = WEIGHT_MAIN;
+    FOR_EACH (other, pairing->component->libraries) {
+        if (!other->own || fit_of(pairing, other) <= fit_of(pairing, library))
+            continue;
+        if (other->code.bytes * MAIN_SHARE >= library->code.bytes ||
+            paths_are_variants(other->name, library->name))
+            return WEIGHT_IDLE;
+        weight = WEIGHT_FEATURE;
+    }
+    return weight;
+}
 
 static Weight weight_of(const Pairing *pairing, const Library *library) {
-    enum { MAIN_SHARE = 8 };
+    if (library->own && pairing->component->discovered)
+        return library->code.groups.count ? weight_among_own(pairing, library) : WEIGHT_IDLE;
     if (library->own && library->need == NEED_FOR_SOME)
         return WEIGHT_FEATURE;
     if (library->own)
@@ -27,10 +51,6 @@ static Weight weight_of(const Pairing *pairing, const Library *library) {
     /* NCCL runs no kernel on a machine with one GPU. */
     bool idle = str_equal(library->kind.id, "nccl") && pairing->judge->facts->host.gpus.count < 2;
     return library->kind.role == ROLE_FEATURE && !idle ? WEIGHT_FEATURE : WEIGHT_PERIPHERAL;
-}
-
-static Fit fit_of(const Pairing *pairing, const Library *library) {
-    return code_fit(&library->code, library->coverage, pairing->gpu->capability);
 }
 
 /* A GPU that falls between the architectures of a build is too old if CUDA has dropped it. */
@@ -89,6 +109,17 @@ static void remedy_fitting_build(const Pairing *pairing, Finding *finding) {
         cuda = str_format(arena, " (CUDA %s at most)", architecture->last_cuda.text);
     else if (finding->cause != CAUSE_GPU_TOO_OLD && version_known(architecture->first_cuda))
         cuda = str_format(arena, " (CUDA %s or later)", architecture->first_cuda.text);
+    const Component *host = target_component(&pairing->judge->facts->target, component->host);
+    const char *list =
+        host ? component_traits(pairing->judge->knowledge, host)->value[TRAIT_ARCH_LIST] : NULL;
+    if (list) {
+        finding_advice(pairing->judge, finding, 0,
+                       str_format(arena, "Build %s from source with %s=%s, if it supports this GPU",
+                                  component->name, list,
+                                  capability_text(arena, pairing->gpu->capability)),
+                       NULL);
+        return;
+    }
     remedy_other_build(
         pairing->judge, finding, component,
         component->is_package
@@ -128,7 +159,9 @@ static void report_no_code(const Pairing *pairing, const Library *library, Weigh
                                           ", but few programs use it"};
     Arena *arena = pairing->judge->arena;
     const char *title = component_title(arena, pairing->component);
-    if (weight != WEIGHT_MAIN && !str_equal(library->path, pairing->component->path))
+    if (weight != WEIGHT_MAIN && library->own && pairing->component->discovered)
+        title = str_format(arena, "a part of %s", title);
+    else if (weight != WEIGHT_MAIN && !str_equal(library->path, pairing->component->path))
         title = str_format(arena, "%s, which %s loads,", library_title(arena, library),
                            pairing->component->name);
     Finding *finding = report(
@@ -174,10 +207,11 @@ static bool report_cudnn_predates_gpu(const Pairing *pairing) {
     enum { FIRST_FORWARD_COMPATIBLE_CUDA = 11 };
     Arena *arena = pairing->judge->arena;
     const Component *component = pairing->component;
+    const Traits *traits = component_traits(pairing->judge->knowledge, component);
     const Library *cudnn = component_library(component, "cudnn");
     Version cuda = cudnn && version_known(cudnn->cuda) ? cudnn->cuda : component->cuda.value;
-    if ((!cudnn && !component->is_package) || str_equal(component->name, "cupy") ||
-        cuda.part[0] >= FIRST_FORWARD_COMPATIBLE_CUDA ||
+    if ((!cudnn && (!component->is_package || component->discovered)) ||
+        traits->value[TRAIT_NO_CUDNN] || cuda.part[0] >= FIRST_FORWARD_COMPATIBLE_CUDA ||
         !version_below(cuda, version_prefix(pairing->architecture.first_cuda, 1)))
         return false;
     const Library *compiled = largest_with(pairing, WEIGHT_MAIN, FIT_PTX);
@@ -196,9 +230,10 @@ static bool report_cudnn_predates_gpu(const Pairing *pairing) {
     finding_evidence(pairing->judge, finding, "needs", NULL, "CUDA %s or later",
                      pairing->architecture.first_cuda.text);
     offer_remedies(pairing, finding);
-    if (str_equal(component->name, "torch") && !compiled)
+    if (traits->value[TRAIT_CUDNN_OFF] && !compiled)
         finding_advice(pairing->judge, finding, STOPGAP,
-                       "Turn cuDNN off with torch.backends.cudnn.enabled = False; it is slower",
+                       str_format(arena, "Turn cuDNN off with %s = False; it is slower",
+                                  traits->value[TRAIT_CUDNN_OFF]),
                        NULL);
     return true;
 }
@@ -234,7 +269,8 @@ static void report_jit(const Pairing *pairing, const Library *library, Weight we
     Judge *judge = pairing->judge;
     Arena *arena = judge->arena;
     bool slow = weight <= WEIGHT_CORE &&
-                (pairing->component->is_package || library->code.bytes >= SLOW_TO_COMPILE);
+                ((pairing->component->is_package && !pairing->component->discovered) ||
+                 library->code.bytes >= SLOW_TO_COMPILE);
     const char *title = weight == WEIGHT_MAIN ? component_title(arena, pairing->component)
                                               : library_title(arena, library);
     Finding *finding =
@@ -249,33 +285,6 @@ static void report_jit(const Pairing *pairing, const Library *library, Weight we
         finding_advice(judge, finding, STOPGAP,
                        "Let the driver keep what it compiles, so that only the first run waits",
                        "export CUDA_CACHE_MAXSIZE=4294967296");
-}
-
-/* A package may hold modules for particular GPUs, so it fails only where none of them fits. */
-static void judge_extension_code(const Pairing *pairing) {
-    Arena *arena = pairing->judge->arena;
-    StrList served = {0};
-    FOR_EACH (extension, pairing->component->extensions)
-        if (fit_of(pairing, &extension->module) > FIT_NONE)
-            strlist_add_unique(arena, &served, extension->package);
-    FOR_EACH (extension, pairing->component->extensions) {
-        const Library *module = &extension->module;
-        if (fit_of(pairing, module) != FIT_NONE || strlist_contains(served, extension->package))
-            continue;
-        VEC_PUSH(arena, served, extension->package);
-        Finding *finding =
-            report(pairing, misfit_cause(pairing, code_archs(arena, &module->code, COVER_ANY)),
-                   SEVERITY_WARNING,
-                   str_format(arena, "%s has no code for %s, so its own GPU operations fail",
-                              extension->package, pairing->gpu_title));
-        evidence_of_code(pairing, finding, module);
-        finding_advice(
-            pairing->judge, finding, 0,
-            str_format(arena,
-                       "Build %s from source with TORCH_CUDA_ARCH_LIST=%s, if it supports this GPU",
-                       extension->package, capability_text(arena, pairing->gpu->capability)),
-            NULL);
-    }
 }
 
 static void judge_pairing(const Pairing *pairing) {
@@ -296,7 +305,6 @@ static void judge_pairing(const Pairing *pairing) {
         if (!report_ptx_too_new(pairing, library, weight))
             report_jit(pairing, library, weight);
     }
-    judge_extension_code(pairing);
 }
 
 static uint64_t largest_own_code(const Component *component) {

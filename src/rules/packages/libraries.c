@@ -91,12 +91,12 @@ static void report_missing(Judge *judge, const Component *component, Libraries m
         all_installed &= copy != NULL;
     }
     const char *verb = missing.count > 1 ? "are" : "is";
-    Finding *finding = finding_add(judge, CAUSE_LIBRARY_MISSING, severity_of(first), CERTAIN,
-                                   first->name, "%s needs %s%s, which %s %s",
-                                   component_title(arena, component), str_enumerate(arena, names),
-                                   first->need == NEED_FOR_SOME ? " for some operations" : "", verb,
-                                   all_installed ? "installed, but not where the loader looks"
-                                                 : "nowhere on its search path");
+    Finding *finding = finding_add(
+        judge, CAUSE_LIBRARY_MISSING, severity_of(first), first->only_named ? LIKELY : CERTAIN,
+        first->name, "%s needs %s%s, which %s %s", component_title(arena, component),
+        str_enumerate(arena, names), first->need == NEED_FOR_SOME ? " for some operations" : "",
+        verb,
+        all_installed ? "installed, but not where the loader looks" : "nowhere on its search path");
     finding->before_gpu = first->need == NEED_AT_START;
     FOR_EACH (library, missing)
         evidence_of_search(judge, finding, library);
@@ -116,29 +116,28 @@ static void note_preload(Judge *judge, const Component *component) {
                 component->name, component->preload_hint);
 }
 
-void judge_libraries(Judge *judge) {
-    FOR_EACH (component, judge->facts->target.components) {
-        if (component->preload_hint)
-            note_preload(judge, component);
-        judge_executable_stack(judge, component);
-        Libraries missing[NEED_FOR_SOME + 1] = {0};
-        bool start_fails = false;
-        FOR_EACH (library, component->libraries) {
-            /* Once the start fails, what is opened later was never reached. */
-            if (library->kind.role == ROLE_DRIVER ||
-                (start_fails && library->need != NEED_AT_START))
-                continue;
-            if (library->state == LIBRARY_MISSING)
-                VEC_PUSH(judge->arena, missing[library->need], *library);
-            else if (library->state == LIBRARY_UNREADABLE)
-                report_unreadable(judge, component, library);
-            else if (library->problem)
-                report_corrupt(judge, component, library);
-            start_fails |= library->state != LIBRARY_OK && library->need == NEED_AT_START &&
-                           !library->others.count;
-        }
-        for (size_t need = 0; need < ARRAY_COUNT(missing); need++)
-            if (missing[need].count)
-                report_missing(judge, component, missing[need]);
+void judge_libraries(Judge *judge, const Component *component) {
+    if (misfits_host(&judge->facts->target, component))
+        return;
+    if (component->preload_hint)
+        note_preload(judge, component);
+    judge_executable_stack(judge, component);
+    Libraries missing[NEED_FOR_SOME + 1] = {0};
+    bool start_fails = false;
+    FOR_EACH (library, component->libraries) {
+        /* Once the start fails, what is opened later was never reached. */
+        if (library->kind.role == ROLE_DRIVER || (start_fails && library->need != NEED_AT_START))
+            continue;
+        if (library->state == LIBRARY_MISSING)
+            VEC_PUSH(judge->arena, missing[library->need], *library);
+        else if (library->state == LIBRARY_UNREADABLE)
+            report_unreadable(judge, component, library);
+        else if (library->problem)
+            report_corrupt(judge, component, library);
+        start_fails |= library->state != LIBRARY_OK && library->need == NEED_AT_START &&
+                       !library->others.count;
     }
+    for (size_t need = 0; need < ARRAY_COUNT(missing); need++)
+        if (missing[need].count)
+            report_missing(judge, component, missing[need]);
 }

@@ -117,9 +117,10 @@ static bool judge_cudnn_version(const Case *c) {
             right = other;
     Version wanted = version_prefix(component->cudnn.value, 2);
     Variables variables = c->judge->facts->host.variables;
+    const char *skip =
+        component_traits(c->judge->knowledge, component)->value[TRAIT_CUDNN_UNCHECKED];
     bool enforced =
-        component->cudnn_is_exact &&
-        !str_equal(variables_get(variables, "PYTORCH_SKIP_CUDNN_COMPATIBILITY_CHECK"), "1");
+        component->cudnn_is_exact && !(skip && str_equal(variables_get(variables, skip), "1"));
     /* What a package asks for can be stricter than what the build checks when it runs. */
     Finding *finding = report_wrong_copy(
         c, CAUSE_LIBRARY_VERSION_MISMATCH, enforced || right ? SEVERITY_ERROR : SEVERITY_WARNING,
@@ -225,24 +226,22 @@ static void note_copy_not_taken(const Case *c) {
     }
 }
 
-void judge_library_versions(Judge *judge) {
-    FOR_EACH (component, judge->facts->target.components) {
-        StrList reported = {0};
-        FOR_EACH (library, component->libraries) {
-            Case c = {judge, component, library};
-            /* cuBLAS and cuBLASLt, like cuDNN's parts, come in one package and get one finding. */
-            const char *family = library->kind.wheel ? library->kind.wheel : library->name;
-            if (library->state != LIBRARY_OK || library->kind.role == ROLE_DRIVER ||
-                strlist_contains(reported, family))
-                continue;
-            bool is_cudnn = str_equal(library->kind.id, "cudnn");
-            bool speaks =
-                runs_on_gpu(component) && (!is_cudnn || states_cudnn_version(component, library));
-            if (judge_unresolved(&c) ||
-                (speaks && ((is_cudnn && judge_cudnn_version(&c)) || judge_cuda_version(&c))))
-                VEC_PUSH(judge->arena, reported, family);
-            else if (speaks)
-                note_copy_not_taken(&c);
-        }
+void judge_library_versions(Judge *judge, const Component *component) {
+    StrList reported = {0};
+    FOR_EACH (library, component->libraries) {
+        Case c = {judge, component, library};
+        /* cuBLAS and cuBLASLt, like cuDNN's parts, come in one package and get one finding. */
+        const char *family = library->kind.wheel ? library->kind.wheel : library->name;
+        if (library->state != LIBRARY_OK || library->kind.role == ROLE_DRIVER ||
+            strlist_contains(reported, family))
+            continue;
+        bool is_cudnn = str_equal(library->kind.id, "cudnn");
+        bool speaks =
+            runs_on_gpu(component) && (!is_cudnn || states_cudnn_version(component, library));
+        if (judge_unresolved(&c) ||
+            (speaks && ((is_cudnn && judge_cudnn_version(&c)) || judge_cuda_version(&c))))
+            VEC_PUSH(judge->arena, reported, family);
+        else if (speaks)
+            note_copy_not_taken(&c);
     }
 }

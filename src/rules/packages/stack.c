@@ -38,7 +38,8 @@ EffectiveDriver effective_driver(Judge *judge, const Component *component) {
     /* JetPack numbers its drivers in its own way. */
     if (host->platform.jetson)
         driver.version = (VersionFact){0};
-    const Library *library = component_library(component, "cuda-driver");
+    const Component *owner = target_component(&judge->facts->target, component->host);
+    const Library *library = component_library(owner ? owner : component, "cuda-driver");
     if (library && library->flavour == FLAVOUR_COMPAT && !compat_obstacle(judge, library))
         driver =
             (EffectiveDriver){{library->version, library->path}, library->cuda, .compat = true};
@@ -170,7 +171,7 @@ static const char *wheel_requirement(Judge *judge, const Component *component,
                                      const Library *library) {
     const char *wheel = library_wheel(judge->arena, library->kind, component->cuda.value);
     FOR_EACH (package, judge->facts->target.packages) {
-        if (!str_starts(package->name, component->name))
+        if (package->unrelated || !str_starts(package->name, component->name))
             continue;
         FOR_EACH (requirement, package->requirements)
             if (str_equal(requirement->name, wheel))
@@ -199,7 +200,9 @@ void remedy_library_package(Judge *judge, Finding *finding, const Component *com
                       !str_equal(library->kind.id, "nccl");
     if (in_toolkit)
         package = str_format(arena, "cudatoolkit=%s", component->cuda.value.text);
-    else if (!package && component->is_package)
+    /* NVIDIA's wheels hold no name without a version. */
+    else if (!package && component->is_package &&
+             !(component->discovered && str_ends(library->name, ".so")))
         package = remedy.conda ? library->kind.conda : wheel_requirement(judge, component, library);
     if (!package) {
         const char *cuda =
@@ -250,4 +253,13 @@ const OtherCopy *satisfying_copy(const Library *library) {
         if (other->satisfies)
             return other;
     return NULL;
+}
+
+Finding *report_mismatch(Judge *judge, Severity severity, const Package *package,
+                         const char *summary) {
+    Finding *finding =
+        finding_add(judge, CAUSE_PACKAGE_MISMATCH, severity, CERTAIN, package->name, "%s", summary);
+    finding->package = package->name;
+    finding_evidence(judge, finding, package->name, package->source, "%s", package->release);
+    return finding;
 }

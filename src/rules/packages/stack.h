@@ -50,3 +50,9 @@ void remedy_other_build(Judge *judge, Finding *finding, const Component *compone
                         const char *summary);
 /* Joins the remedies from `first` on that install packages in the same way into one. */
 void remedies_merge_packages(Judge *judge, Finding *finding, size_t first);
+
+/* A package-mismatch that cites the package. */
+Finding *report_mismatch(Judge *judge, Severity severity, const Package *package,
+                         const char *summary);
+/* Whether a package that is built on a framework cannot be loaded beside this build of it. */
+bool misfits_host(const Target *target, const Component *component);

@@ -1,20 +1,11 @@
-/* The Python components. Each collector gets a started stack whose component has its name, folder
- * and package; it reads the build's own files and replays how the component loads its libraries. */
+/* What the readers of the frameworks and of other packages share. */
 #pragma once
 
-#include "collect/packages/packages.h"
 #include "collect/stack/stack.h"
 
-void collect_components(Collector *collector, const Host *host, Target *target);
-
-void collect_torch(Stack *stack, Distributions distributions);
-void collect_tensorflow(Stack *stack, Distributions distributions);
-void collect_jax(Stack *stack, Distributions distributions);
-void collect_cupy(Stack *stack, Distributions distributions);
-void collect_onnxruntime(Stack *stack, Distributions distributions);
-/* The compiled modules of other packages that link to torch. Needs torch's finished stack. */
-void collect_extensions(Stack *stack, Distributions distributions);
-
+/* A process of the target's interpreter. */
+Stack component_start_python(Collector *collector, const Host *host, Target *target,
+                             Component *component);
 /* A path within the component's folder. */
 const char *component_file(const Stack *stack, const char *name);
 /* What a Python file assigns to a name at the start of a line, with or without an annotation.

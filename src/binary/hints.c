@@ -1,0 +1,79 @@
+#include "binary/hints.h"
+
+#include <string.h>
+
+/* Constants beyond the first size are searched only in a file that can open a library at all.
+ * Beyond the second they are a compiler's tables or a model. */
+enum { FEW_CONSTANTS = 64 << 10, MOST_CONSTANTS = 16 << 20, LONGEST_NAME = 64, MOST_NAMES = 64 };
+
+typedef struct {
+    Arena *arena;
+    StrList *names;
+} NameSearch;
+
+static bool is_name_character(unsigned char c) {
+    return is_letter((char)c) || is_digit((char)c) || c == '_' || c == '-';
+}
+
+/* Only a name with a version counts, and only as a string of its own: others are parts of messages,
+ * or are completed as the program runs. */
+static bool take_names(Cursor piece, void *context) {
+    NameSearch *search = context;
+    while (search->names->count < MOST_NAMES && cursor_find(&piece, ".so.", 4)) {
+        size_t start = piece.position - 4;
+        while (start && piece.position - start < LONGEST_NAME &&
+               is_name_character(piece.data[start - 1]))
+            start--;
+        const char *name = cursor_string_at(piece, start, LONGEST_NAME);
+        const char *version = str_after(name, ".so.");
+        if ((str_starts(name, "libcu") || str_starts(name, "libn")) &&
+            !(start && piece.data[start - 1] == ' ') && is_digit(*version) &&
+            !version[strspn(version, "0123456789.")] && !strlist_contains(*search->names, name))
+            VEC_PUSH(search->arena, *search->names, str_copy(search->arena, name));
+    }
+    return false;
+}
+
+static bool holds(Cursor piece, void *text) {
+    return cursor_find(&piece, text, strlen(text) + 1);
+}
+
+static bool can_open_libraries(Elf *elf, uint64_t constants) {
+    return elf->strings.size > constants ||
+           reader_scan(elf->reader, elf->strings.offset, elf->strings.size, holds, "dlopen");
+}
+
+void hints_read(Arena *arena, Elf *elf, Summary *summary) {
+    Extent constants = elf_section(elf, ".rodata");
+    summary->has_gpu_code = elf_section(elf, ".nv_fatbin").size > 0;
+    if (constants.size <= FEW_CONSTANTS ||
+        (constants.size <= MOST_CONSTANTS && can_open_libraries(elf, constants.size)))
+        reader_scan(elf->reader, constants.offset, constants.size, take_names,
+                    &(NameSearch){arena, &summary->may_open});
+}
+
+typedef struct {
+    bool checks_abi, old_name, new_name;
+} NumpySearch;
+
+/* import_array() asks for numpy.core, and since numpy 2 first for numpy._core. pybind11 names the
+ * module too, but checks no ABI version and works with both. */
+static bool take_numpy_marks(Cursor piece, void *context) {
+    NumpySearch *search = context;
+    while (cursor_find(&piece, "numpy", 5)) {
+        Cursor rest = piece;
+        const char *text = cursor_string_at(rest, rest.position, LONGEST_NAME);
+        search->new_name |= str_starts(text, "._core.");
+        search->old_name |= str_starts(text, ".core.");
+        search->checks_abi |= str_starts(text, " is 0x%x");
+    }
+    return search->new_name && search->checks_abi;
+}
+
+int hints_numpy(Elf *elf) {
+    Extent constants = elf_section(elf, ".rodata");
+    NumpySearch search = {0};
+    if (constants.size <= MOST_CONSTANTS)
+        reader_scan(elf->reader, constants.offset, constants.size, take_numpy_marks, &search);
+    return !search.checks_abi ? 0 : search.new_name ? 2 : search.old_name;
+}

@@ -1,0 +1,116 @@
+#include "collect/packages/metadata.h"
+
+#include "base/decode.h"
+#include "base/map.h"
+#include "base/path.h"
+#include "packaging/dependency.h"
+
+#include <string.h>
+
+const char *metadata_file(Collector *collector, const Package *package, const char *name) {
+    return tree_text(collector->tree, path_join(collector->arena, package->source, name));
+}
+
+typedef struct {
+    Package *package;
+    StrList lines;  /* of Requires-Dist */
+    StrList extras; /* that others ask for */
+    bool waiting;
+} Entry;
+
+typedef struct {
+    Collector *collector;
+    Arena *scratch;
+    MarkerEnvironment environment;
+    Map by_name;
+    VEC(Entry *) waiting;
+} Reading;
+
+/* The description follows the headers, and is most of the file. */
+static const char *headers_of(Reading *reading, const Package *package, Arena *arena) {
+    enum { USUAL = 6 << 10, LONGEST = 128 << 10 };
+    File file;
+    if (tree_open(reading->collector->tree,
+                  path_join(reading->scratch, package->source, "METADATA"), &file))
+        return NULL;
+    char *text = NULL;
+    for (size_t limit = USUAL;; limit = LONGEST) {
+        size_t size = file.info.size < limit ? (size_t)file.info.size : limit;
+        char *bytes = arena_alloc(arena, size + 1);
+        text = decode_lines(arena, bytes, file_read_at(&file, 0, bytes, size) ? size : 0);
+        char *description = strstr(text, "\n\n");
+        if (description)
+            description[1] = '\0';
+        if (description || size < limit || limit == LONGEST)
+            break;
+    }
+    file_close(&file);
+    return text;
+}
+
+static StrList requirement_lines(Reading *reading, const Package *package) {
+    Arena *arena = arena_create();
+    StrList lines = {0};
+    for (const char *line = headers_of(reading, package, arena);
+         (line = str_after(line, "\nRequires-Dist:"));)
+        VEC_PUSH(reading->scratch, lines, str_slice(reading->scratch, line, strcspn(line, "\n")));
+    arena_destroy(arena);
+    return lines;
+}
+
+static void ask_for_extras(Reading *reading, const Dependency *dependency) {
+    Entry *entry = map_get(&reading->by_name, dependency->name);
+    FOR_EACH (extra, dependency->extras) {
+        if (!entry || strlist_contains(entry->extras, *extra) ||
+            !tree_charge(reading->collector->tree, entry->lines.count + entry->extras.count))
+            continue;
+        VEC_PUSH(reading->scratch, entry->extras, *extra);
+        if (!entry->waiting)
+            VEC_PUSH(reading->scratch, reading->waiting, entry);
+        entry->waiting = true;
+    }
+}
+
+/* A requirement that cannot be read is kept for its name. Those that do not apply are kept only
+ * where they name one of NVIDIA's packages, since they say which release of it the package wants.
+ */
+static void evaluate(Reading *reading, Entry *entry) {
+    Arena *arena = reading->collector->arena, *scratch = reading->scratch;
+    MarkerEnvironment environment = reading->environment;
+    environment.extras = entry->extras;
+    entry->package->requirements.count = 0;
+    FOR_EACH (line, entry->lines) {
+        bool telling = str_starts(*line + strspn(*line, " "), "nvidia");
+        if (!telling && !entry->extras.count && str_contains(str_after(*line, ";"), "extra"))
+            continue;
+        Dependency dependency;
+        const char *problem = dependency_parse(scratch, *line, &dependency);
+        bool applies = !problem && marker_evaluate(scratch, dependency.marker, &environment) == YES;
+        if (!dependency.name || (!applies && !telling && !problem))
+            continue;
+        VEC_PUSH(arena, entry->package->requirements,
+                 (Requirement){str_copy(arena, dependency.name),
+                               str_copy(arena, specifier_text(scratch, dependency.specifier)),
+                               .optional = !applies});
+        if (applies)
+            ask_for_extras(reading, &dependency);
+    }
+}
+
+void metadata_read_requirements(Collector *collector, const Host *host, Target *target) {
+    Truth arm = collector->host_elsewhere ? UNKNOWN : host->platform.arm ? YES : NO;
+    Reading reading = {collector, arena_create(),
+                       marker_environment(false, arm, target->python.version.value)};
+    FOR_EACH (package, target->packages) {
+        Entry *entry = ARENA_NEW(reading.scratch, Entry);
+        *entry = (Entry){package, requirement_lines(&reading, package), .waiting = true};
+        if (!map_get(&reading.by_name, package->name))
+            map_set(reading.scratch, &reading.by_name, package->name, entry);
+        VEC_PUSH(reading.scratch, reading.waiting, entry);
+    }
+    for (size_t i = 0; i < reading.waiting.count; i++) {
+        reading.waiting.items[i]->waiting = false;
+        evaluate(&reading, reading.waiting.items[i]);
+    }
+    arena_destroy(reading.scratch);
+}

@@ -1,0 +1,220 @@
+#include "collect/packages/native_files.h"
+
+#include "base/map.h"
+#include "base/path.h"
+#include "collect/python/python.h"
+#include "packaging/name.h"
+
+#include <errno.h>
+#include <string.h>
+
+/* The first two bound the search of a source folder, which may hold a data set. */
+enum { DEEPEST_FOLDER = 3, MOST_ENTRIES = 4000, MOST_FILES = 4096, MOST_LOST = 8 };
+
+bool is_native_file_name(const char *name) {
+    const char *rest = strstr(name, ".so");
+    while (rest && rest[3 + strspn(rest + 3, ".0123456789")])
+        rest = strstr(rest + 1, ".so");
+    return rest && (!rest[3] || rest[3] == '.');
+}
+
+bool is_extension_module(const char *path) {
+    const char *name = path_name(path);
+    return str_ends(name, ".so") && (!str_starts(name, "lib") || str_contains(name, ".cpython-") ||
+                                     str_contains(name, ".abi3."));
+}
+
+const char *native_file_path(Arena *arena, const Package *package, const char *file) {
+    const char *path = path_join(arena, package->site, file);
+    return str_starts(file, "..") ? path_normalize(arena, path) : path;
+}
+
+static void add_file(Collector *collector, Package *package, const char *file) {
+    if (package->native_files.count < MOST_FILES)
+        VEC_PUSH(collector->arena, package->native_files, file);
+    else
+        gaps_add(collector->arena, collector->unchecked,
+                 str_format(collector->arena, "some files of %s", package->name),
+                 "it has too many");
+}
+
+/* Each line is PATH,HASH,SIZE, and a path with a comma stands in quotes. */
+static void take_lines(Collector *collector, Package *package, char *lines, const char *end) {
+    for (char *mark = lines; (mark = memmem(mark, (size_t)(end - mark), ".so", 3));) {
+        char *start = mark, *stop = mark + 3 + strspn(mark + 3, ".0123456789");
+        mark += 3;
+        if (*stop != ',' && *stop != '"')
+            continue;
+        while (start > lines && start[-1] != '\n')
+            start--;
+        start += *start == '"';
+        const char *file = str_slice(collector->arena, start, (size_t)(stop - start));
+        if (is_native_file_name(file))
+            add_file(collector, package, file);
+        mark = stop + strcspn(stop, "\n");
+        mark = mark < end ? mark : (char *)end;
+    }
+}
+
+bool native_files_of_record(Collector *collector, Package *package) {
+    enum { PIECE = 64 << 10, LARGEST = 64 << 20, COST_SHARE = 16 };
+    const char *path = path_join(collector->arena, package->source, "RECORD");
+    File file;
+    int error = tree_open(collector->tree, path, &file);
+    if (error) {
+        if (error != ENOENT && error != ENOTDIR)
+            gaps_add(collector->arena, collector->unchecked, path, strerror(error));
+        return false;
+    }
+    char piece[PIECE + 1];
+    uint64_t size = file.info.size < LARGEST ? file.info.size : LARGEST;
+    for (uint64_t at = 0; at < size && tree_charge(collector->tree, PIECE / COST_SHARE);) {
+        size_t length = size - at < PIECE ? (size_t)(size - at) : PIECE;
+        if (!file_read_at(&file, at, piece, length))
+            break;
+        const char *last = at + length < size ? memrchr(piece, '\n', length) : NULL;
+        length = last ? (size_t)(last - piece) + 1 : length;
+        piece[length] = '\0';
+        take_lines(collector, package, piece, piece + length);
+        at += length;
+    }
+    file_close(&file);
+    return true;
+}
+
+typedef struct {
+    Collector *collector;
+    Target *target;
+    Map listed; /* the paths that some package has */
+} Search;
+
+static Package *owner_named(Search *search, const char *module, const char *root) {
+    Arena *arena = search->collector->arena;
+    const char *name = package_name_normal(arena, module, strlen(module));
+    Package *beside = NULL;
+    FOR_EACH (package, search->target->packages) {
+        if (str_equal(package->name, name))
+            return package;
+        if (!str_ends(root, "-packages") && str_equal(package->site, root) && *package->release)
+            beside = package;
+    }
+    if (beside)
+        return beside;
+    VEC_PUSH(arena, search->target->packages, (Package){name, "", root, root});
+    return &search->target->packages.items[search->target->packages.count - 1];
+}
+
+/* `module` names the owner of all that is found; where it is NULL, each top folder does. */
+static void search_folder(Search *search, const char *root, int deepest, const char *module) {
+    Collector *collector = search->collector;
+    Arena *arena = collector->arena;
+    StrList level = {0}, names;
+    VEC_PUSH(arena, level, root);
+    size_t seen = 0;
+    if (!module && tree_exists(collector->tree, path_join(arena, root, "__init__.py")))
+        module = path_name(root);
+    for (int depth = 0; depth <= deepest; depth++) {
+        StrList next = {0};
+        FOR_EACH (folder, level) {
+            tree_list(collector->tree, *folder, &names);
+            FOR_EACH (name, names) {
+                bool native = str_ends(*name, ".so");
+                if (!native && (depth == deepest || strchr(*name, '.') || seen++ > MOST_ENTRIES))
+                    continue;
+                const char *path = path_join(arena, *folder, *name), *top = path + strlen(root) + 1;
+                if (!native && tree_exists(collector->tree, path_join(arena, path, "__init__.py")))
+                    VEC_PUSH(arena, next, path);
+                if (!native || map_get(&search->listed, path) ||
+                    !tree_charge(collector->tree, search->target->packages.count))
+                    continue;
+                map_set(arena, &search->listed, path, search);
+                const char *owner = module ? module : str_slice(arena, top, strcspn(top, "./"));
+                add_file(collector, owner_named(search, owner, root), path);
+            }
+        }
+        level = next;
+    }
+}
+
+/* __editable___NAME_1_0_finder.py is of the package whose RECORD would list it. */
+static const char *package_of_finder(const Search *search, const char *finder) {
+    Arena *arena = search->collector->arena;
+    const char *stem = str_after(path_name(finder), "__editable___");
+    const char *name = package_name_normal(arena, stem, strlen(stem));
+    FOR_EACH (package, search->target->packages)
+        if (str_starts(name, str_format(arena, "%s-%c", package->name, *package->release)))
+            return package->name;
+    return NULL;
+}
+
+void native_files_of_folders(Collector *collector, Target *target) {
+    Arena *arena = collector->arena;
+    Search search = {collector, target};
+    StrList eggs = {0}, owners = {0};
+    FOR_EACH (package, target->packages) {
+        FOR_EACH (file, package->native_files)
+            map_set(arena, &search.listed, native_file_path(arena, package, *file), &search);
+        if (!str_ends(package->source, ".egg-info") || !str_ends(package->site, "-packages"))
+            continue;
+        VEC_PUSH(arena, eggs,
+                 path_join(arena, package->site, str_replace(arena, package->name, "-", "_")));
+        VEC_PUSH(arena, owners, package->name);
+    }
+    for (size_t i = 0; i < eggs.count; i++)
+        search_folder(&search, eggs.items[i], DEEPEST_FOLDER, owners.items[i]);
+    FOR_EACH (entry, target->python.search_path) {
+        search_folder(&search, *entry, str_ends(*entry, "-packages") ? 0 : DEEPEST_FOLDER, NULL);
+        StrList finders = tree_glob_in(collector->tree, *entry, "__editable___*_finder.py");
+        FOR_EACH (finder, finders) {
+            StrList folders = python_editable_folders(collector, *finder);
+            FOR_EACH (folder, folders)
+                search_folder(&search, *folder, DEEPEST_FOLDER,
+                              package_of_finder(&search, *finder));
+        }
+    }
+}
+
+/* Images are slimmed by deleting the builds for other CUDA versions, which nothing then misses. Nor
+ * is a file missed that the source folder of an editable install has. */
+static bool has_present_variant(Collector *collector, const Package *package, const char *file) {
+    FOR_EACH (other, package->native_files)
+        if (*other != file && (paths_are_variants(*other, file) || str_ends(*other, file)) &&
+            tree_exists(collector->tree, native_file_path(collector->arena, package, *other)))
+            return true;
+    return false;
+}
+
+static void find_lost(Collector *collector, Package *package) {
+    FOR_EACH (file, package->native_files) {
+        FileInfo info;
+        const char *path = native_file_path(collector->arena, package, *file);
+        int error = tree_lstat(collector->tree, path, &info);
+        if (package->lost_files.count == MOST_LOST)
+            return;
+        if ((error == ENOENT || error == ENOTDIR) &&
+            tree_charge(collector->tree, package->native_files.count) &&
+            !has_present_variant(collector, package, *file))
+            VEC_PUSH(collector->arena, package->lost_files, *file);
+    }
+}
+
+void native_files_verify(Collector *collector, Target *target) {
+    Arena *arena = collector->arena;
+    Map owners = {0};
+    FOR_EACH (package, target->packages) {
+        const Traits *traits =
+            package_traits(collector->knowledge, package->name, package->release);
+        if (!traits->value[TRAIT_PLAIN] && !package_is_library(collector->knowledge, package->name))
+            find_lost(collector, package);
+        FOR_EACH (file, package->native_files) {
+            const char *path = native_file_path(arena, package, *file);
+            Package *other = map_get(&owners, path);
+            if (!other) {
+                map_set(arena, &owners, path, package);
+            } else if (!str_equal(other->name, package->name)) {
+                strlist_add_unique(arena, &package->overlaps, other->name);
+                strlist_add_unique(arena, &other->overlaps, package->name);
+            }
+        }
+    }
+}

@@ -1,0 +1,107 @@
+#include "collect/packages/survey.h"
+
+#include "base/path.h"
+#include "collect/packages/native_files.h"
+
+bool host_owns(const HostProcess *host, const char *soname) {
+    return host && str_starts(soname, "lib") && trait_matches(host->traits, TRAIT_OWN, soname);
+}
+
+/* A module built for another Python is never imported. */
+static bool is_importable(const Environment *environment, const char *path) {
+    Version python = environment->target->python.version.value;
+    Version tag = version_parse(str_after(path_name(path), ".cpython-"));
+    return !version_known(tag) || python.count < 2 ||
+           str_equal(tag.text, str_format(environment->collector->arena, "%d%d", python.part[0],
+                                          python.part[1]));
+}
+
+static bool bundles(const Package *package, const char *soname) {
+    FOR_EACH (file, package->native_files)
+        if (str_equal(path_name(*file), soname))
+            return true;
+    return false;
+}
+
+static HostProcess *linked_host(const Environment *environment, const Package *package,
+                                const Summary *summary) {
+    FOR_EACH (name, summary->needed)
+        FOR_EACH (framework, environment->frameworks)
+            if (host_owns(*framework, *name) && !bundles(package, *name))
+                return *framework;
+    return NULL;
+}
+
+static LibraryRole highest_role(Knowledge *knowledge, StrList sonames) {
+    LibraryRole highest = ROLE_NONE;
+    FOR_EACH (soname, sonames) {
+        LibraryRole role =
+            is_system_runtime(*soname) ? ROLE_NONE : library_kind(knowledge, *soname).role;
+        highest = role > highest ? role : highest;
+    }
+    return highest;
+}
+
+static bool is_worth_reading(const Environment *environment, const Traits *traits,
+                             const char *file) {
+    const char *name = path_name(file);
+    /* A bundled CUDA library is met where the loader takes it. */
+    return is_importable(environment, name) && !trait_matches(traits, TRAIT_IGNORE, name) &&
+           !str_contains(file, "/stubs/") &&
+           library_kind(environment->collector->knowledge, name).role == ROLE_NONE;
+}
+
+static bool is_listed(Binaries binaries, const Summary *summary) {
+    FOR_EACH (binary, binaries)
+        if (summary->info.inode && binary->summary->info.inode == summary->info.inode &&
+            binary->summary->info.device == summary->info.device)
+            return true;
+    return false;
+}
+
+Survey survey_package(Environment *environment, const Package *package, const Traits *traits) {
+    Collector *collector = environment->collector;
+    Survey survey = {.only_driver = true};
+    Binaries damaged = {0};
+    FOR_EACH (framework, environment->frameworks)
+        if (str_equal((*framework)->component.name, traits->value[TRAIT_HOST]))
+            survey.host = *framework;
+    FOR_EACH (file, package->native_files) {
+        if (!is_worth_reading(environment, traits, *file))
+            continue;
+        const char *path = native_file_path(collector->arena, package, *file);
+        const Summary *summary = summaries_get(collector->summaries, path, PART_HINTS);
+        if (summary->state == BINARY_DAMAGED || summary->state == BINARY_UNREADABLE)
+            VEC_PUSH(collector->arena, damaged, (Binary){path, summary});
+        if (summary->state != BINARY_OK || !summary->loadable)
+            continue;
+        HostProcess *host = linked_host(environment, package, summary);
+        LibraryRole named = highest_role(collector->knowledge, summary->may_open);
+        bool uses_cuda = host || summary->has_gpu_code || named > ROLE_DRIVER ||
+                         highest_role(collector->knowledge, summary->needed);
+        if ((!uses_cuda && !named) || is_listed(survey.binaries, summary))
+            continue;
+        VEC_PUSH(collector->arena, survey.binaries, (Binary){path, summary});
+        survey.only_driver &= !uses_cuda;
+        survey.linked |= host != NULL;
+        survey.host = host ? host : survey.host;
+    }
+    /* What a damaged file held cannot be known, so it counts where the package has to do with CUDA.
+     */
+    bool related = survey.binaries.count || survey.host;
+    FOR_EACH (requirement, package->requirements)
+        FOR_EACH (framework, environment->frameworks)
+            related |= str_equal(requirement->name, (*framework)->component.package);
+    FOR_EACH (binary, damaged) {
+        if (related) {
+            VEC_PUSH(collector->arena, survey.binaries, *binary);
+            survey.only_driver = false;
+        } else {
+            gaps_put(collector->arena, collector->unchecked,
+                     (Gap){binary->path,
+                           str_format(collector->arena, "it %s", binary->summary->problem),
+                           environment->frameworks.count ? NO : YES});
+        }
+    }
+    return survey;
+}

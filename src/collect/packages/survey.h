@@ -1,0 +1,40 @@
+/* Which of a package's native files have to do with the GPU, and which of those it would load. */
+#pragma once
+
+#include "base/map.h"
+#include "collect/stack/stack.h"
+
+/* A framework's process, into which the packages that are built on it are loaded. */
+typedef struct {
+    Stack stack;
+    Component component;
+    const Traits *traits;
+} HostProcess;
+
+/* What the examination of one environment's packages shares. */
+typedef struct {
+    Collector *collector;
+    const Host *host;
+    Target *target;
+    VEC(HostProcess *) frameworks;
+    Map installed; /* a library's file name to the path at which some wheel has it */
+} Environment;
+
+typedef struct {
+    const char *path;
+    const Summary *summary;
+} Binary;
+
+typedef VEC(Binary) Binaries;
+
+/* A package's binaries that hold GPU code, need a CUDA library or name one to open. */
+typedef struct {
+    Binaries binaries;
+    HostProcess *host; /* whose libraries they link to, or that the package's row names; or NULL */
+    bool only_driver;  /* they do no more than name the driver */
+    bool linked;       /* one of them links to the host */
+} Survey;
+
+Survey survey_package(Environment *environment, const Package *package, const Traits *traits);
+/* Whether it is one of the host's own libraries. `host` may be NULL. */
+bool host_owns(const HostProcess *host, const char *soname);

@@ -1,0 +1,7 @@
+/* What a stored snapshot holds in a form that the facts no longer have. */
+#pragma once
+
+#include "facts/target.h"
+
+/* Makes a component of each package that was stored as extensions of a framework. */
+void snapshot_migrate_extensions(Arena *arena, Target *target);

@@ -1,0 +1,128 @@
+#include "knowledge/packages.h"
+
+#include "base/map.h"
+#include "packaging/specifier.h"
+
+#include <stdio.h>
+#include <string.h>
+
+#define TRAIT_KEY(name, key) key,
+static const char *const keys[] = {PACKAGE_TRAITS(TRAIT_KEY)};
+
+typedef struct {
+    TraitRow row;
+    Specifier releases;
+} Entry;
+
+/* The table, parsed once, and the answers given so far: rules ask again for every fix. */
+typedef struct {
+    VEC(Entry) entries;
+    Map answers;
+} Index;
+
+static TraitKind trait_named(const char *word) {
+    size_t length = strcspn(word, "=");
+    TraitKind trait = 0;
+    while (trait < TRAIT_COUNT && (strncmp(keys[trait], word, length) != 0 || keys[trait][length]))
+        trait++;
+    return trait;
+}
+
+const char *unknown_trait(Arena *arena, const char *traits) {
+    StrList words = str_words(arena, traits, " ");
+    FOR_EACH (word, words)
+        if (trait_named(*word) == TRAIT_COUNT)
+            return *word;
+    return NULL;
+}
+
+static void *build_index(Knowledge *knowledge) {
+    Arena *arena = knowledge_arena(knowledge);
+    Index *index = ARENA_NEW(arena, Index);
+    Table table = knowledge_table(knowledge, "packages.tsv");
+    FOR_EACH (row, table) {
+        Traits *traits = ARENA_NEW(arena, Traits);
+        StrList words = str_words(arena, row_text(row, "traits"), " ");
+        FOR_EACH (word, words)
+            if (trait_named(*word) < TRAIT_COUNT)
+                traits->value[trait_named(*word)] = strchr(*word, '=') ? str_after(*word, "=") : "";
+        VEC_PUSH(arena, index->entries,
+                 (Entry){{str_words(arena, row_text(row, "packages"), " "), traits},
+                         specifier_read(arena, row_text(row, "releases"))});
+    }
+    return index;
+}
+
+static bool applies(Arena *arena, const Entry *entry, const char *name, const char *release) {
+    bool named = false;
+    FOR_EACH (pattern, entry->row.packages)
+        named = named || (**pattern == *name && str_matches(name, *pattern));
+    if (!named || !entry->releases.count)
+        return named;
+    /* A nightly behaves as the release that it leads to. */
+    Version numbers = version_parse(release);
+    PackageVersion version = pep440_of(arena, numbers);
+    return version_known(numbers) && specifier_contains(arena, entry->releases, &version);
+}
+
+const Traits *package_traits(Knowledge *knowledge, const char *name, const char *release) {
+    static const Traits none;
+    Arena *arena = knowledge_arena(knowledge);
+    Index *index = knowledge_derived(knowledge, "packages.tsv", build_index);
+    char key[256];
+    if (!name ||
+        snprintf(key, sizeof key, "%s %s", name, release ? release : "") >= (int)sizeof key)
+        return &none;
+    const Traits *known = map_get(&index->answers, key);
+    if (known)
+        return known;
+    Traits *traits = NULL;
+    FOR_EACH (entry, index->entries) {
+        if (!applies(arena, entry, name, release))
+            continue;
+        traits = traits ? traits : ARENA_NEW(arena, Traits);
+        for (TraitKind trait = 0; trait < TRAIT_COUNT; trait++)
+            if (!traits->value[trait])
+                traits->value[trait] = entry->row.traits->value[trait];
+    }
+    map_set(arena, &index->answers, str_copy(arena, key), traits ? traits : (void *)&none);
+    return traits ? traits : &none;
+}
+
+StrList trait_list(Arena *arena, const Traits *traits, TraitKind trait) {
+    return str_words(arena, traits->value[trait], ",");
+}
+
+bool trait_matches(const Traits *traits, TraitKind trait, const char *text) {
+    char pattern[128];
+    for (const char *at = traits->value[trait]; at && *at; at += *at == ',') {
+        int length = (int)strcspn(at, ",");
+        snprintf(pattern, sizeof pattern, "%.*s", length, at);
+        if (str_matches(text, pattern))
+            return true;
+        at += length;
+    }
+    return false;
+}
+
+TraitRows packages_with_trait(Knowledge *knowledge, TraitKind trait) {
+    Index *index = knowledge_derived(knowledge, "packages.tsv", build_index);
+    TraitRows rows = {0};
+    FOR_EACH (entry, index->entries)
+        if (entry->row.traits->value[trait])
+            VEC_PUSH(knowledge_arena(knowledge), rows, entry->row);
+    return rows;
+}
+
+bool package_is_library(Knowledge *knowledge, const char *name) {
+    Table table = knowledge_table(knowledge, "libraries.tsv");
+    FOR_EACH (row, table) {
+        const char *wheel = row_text(row, "wheel");
+        const char *rest = wheel && str_starts(name, wheel) ? name + strlen(wheel) : NULL;
+        if (str_equal(name, row_text(row, "conda")) ||
+            (str_starts(rest, "-cu") && !rest[3 + strspn(rest + 3, "0123456789")]) ||
+            str_equal(rest, ""))
+            return true;
+    }
+    return package_traits(knowledge, name, NULL)->value[TRAIT_LIBRARY] != NULL;
+}
