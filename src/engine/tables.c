@@ -8,6 +8,7 @@
 #include "os/file.h"
 #include "os/input.h"
 #include "rules/cause.h"
+#include "rules/symptoms/step_notation.h"
 #include "text/pattern.h"
 
 #include <string.h>
@@ -140,6 +141,9 @@ static const char *meaning_problem(const Review *review, const Row *row) {
     if (str_equal(review->name, "suspects.tsv") && !lends && !row_version(row, "weight").part[0] &&
         !row_text(row, "summary"))
         return "a row without weight needs a summary";
+    if (str_equal(review->name, "advice.tsv") && row_text(row, "steps") &&
+        !steps_read(review->arena, row_text(row, "steps")).count)
+        return "one of its steps is malformed; the head of the table explains them";
     if (str_equal(review->name, "messages.tsv"))
         return message_problem(review, row);
     if (str_equal(review->name, "spellings.tsv"))

@@ -123,7 +123,7 @@ static void write_fix(const Search *search, Candidate *candidate, bool other_pyt
     FOR_EACH (note, notes)
         buffer_format(&summary, "; %s", *note);
     fix->summary = buffer_text(&summary);
-    fix->commands = script.commands;
+    fix->steps = script.steps;
 }
 
 static bool choose(const Search *search, Candidates candidates, Nearness nearness, Fix *fix) {

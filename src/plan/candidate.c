@@ -2,14 +2,6 @@
 
 #include "knowledge/cuda.h"
 
-bool platform_is_windows(const Platform *platform) {
-    return platform->os == OS_WINDOWS && !platform->wsl;
-}
-
-const char *platform_name(const Platform *platform) {
-    return platform_is_windows(platform) ? "windows" : platform->arm ? "linux-arm" : "linux";
-}
-
 static const char *channel_of(const Build *build, Supply supply, const Platform *platform) {
     if (supply != SUPPLY_WHEELS && strlist_contains(build->channels, "conda-forge"))
         return "conda-forge";

@@ -2,6 +2,7 @@
  * machine can run it. `whycuda plan` and the fixes of findings both choose among these. */
 #pragma once
 
+#include "plan/platform.h"
 #include "plan/wishes.h"
 #include "rules/finding.h"
 
@@ -51,6 +52,3 @@ const char *unconfirmed_note(Arena *arena, const Build *build);
 
 /* The newest cuDNN with code for every GPU of the host; unknown where the newest of all has. */
 Version host_last_cudnn(Knowledge *knowledge, const Host *host);
-bool platform_is_windows(const Platform *platform);
-/* "linux", "linux-arm" or "windows", as in data/releases.tsv. */
-const char *platform_name(const Platform *platform);

@@ -41,15 +41,32 @@ static void load_compat(Script *script, const Row *row, Target *target) {
     }
 }
 
-/* NULL where conda serves better: it needs no root, and no repository of NVIDIA's. */
-static const char *system_installer(const Script *script) {
+/* Conda serves better where it can: it needs no root, and no repository of NVIDIA's. */
+static PackageFormat best_format(const Script *script) {
     const Platform *platform = &script->host->platform;
     if (script->python.installer >= INSTALLER_CONDA || platform->slurm || script->host->described)
-        return NULL;
+        return FORMAT_CONDA;
     if (machine_is_like(script->arena, platform, "debian") ||
         machine_is_like(script->arena, platform, "ubuntu"))
-        return "apt-get";
-    return machine_is_like(script->arena, platform, "rhel") ? "dnf" : NULL;
+        return FORMAT_DEB;
+    return machine_is_like(script->arena, platform, "rhel") ? FORMAT_RPM : FORMAT_CONDA;
+}
+
+static FixSteps compat_steps(const Script *script, PackageFormat format, const char *release) {
+    Arena *arena = script->arena;
+    FixStep install = step_run(
+        str_format(arena, "conda create -p \"$HOME/cuda-compat-%s\" -c conda-forge cuda-compat=%s",
+                   release, release));
+    FixValue folder = {.variable = "HOME",
+                       .rest = str_format(arena, "/cuda-compat-%s/cuda-compat", release)};
+    if (format != FORMAT_CONDA) {
+        install = step_system_install(
+            arena, format,
+            str_format(arena, "cuda-compat-%s", str_replace(arena, release, ".", "-")));
+        install.no_sudo = script->host->platform.container;
+        folder = (FixValue){str_format(arena, "/usr/local/cuda-%s/compat", release)};
+    }
+    return STEPS(arena, install, step_change(arena, FIX_PREPEND, "LD_LIBRARY_PATH", folder));
 }
 
 bool plan_compat(Script script, Version cuda, Fix *fix, Target *target) {
@@ -57,26 +74,14 @@ bool plan_compat(Script script, Version cuda, Fix *fix, Target *target) {
     const Row *row = package_for(&script, cuda);
     if (!row || !hardware_allows(&script, row_version(row, "cuda")))
         return false;
-    const char *release = row_text(row, "cuda"), *installer = system_installer(&script);
-    const char *folder = installer ? str_format(arena, "/usr/local/cuda-%s/compat", release)
-                                   : str_format(arena, "$HOME/cuda-compat-%s/cuda-compat", release);
-    *fix = (Fix){str_format(arena,
-                            "Keep the driver, and put the forward-compatibility library of CUDA %s "
-                            "over it, from %s; take it away when the driver is updated",
-                            release, installer ? "NVIDIA's repository" : "conda-forge"),
-                 .traits = STOPGAP | (installer ? NEEDS_ROOT : 0U)};
-    VEC_PUSH(
-        arena, fix->commands,
-        installer
-            ? str_format(arena, "%s%s install cuda-compat-%s",
-                         script.host->platform.container ? "" : "sudo ", installer,
-                         str_replace(arena, release, ".", "-"))
-            : str_format(arena,
-                         "conda create -p \"$HOME/cuda-compat-%s\" -c conda-forge cuda-compat=%s",
-                         release, release));
-    VEC_PUSH(arena, fix->commands,
-             str_format(arena, "export LD_LIBRARY_PATH=\"%s${LD_LIBRARY_PATH:+:$LD_LIBRARY_PATH}\"",
-                        folder));
+    const char *release = row_text(row, "cuda");
+    PackageFormat format = best_format(&script);
+    *fix =
+        (Fix){str_format(arena,
+                         "Keep the driver, and put the forward-compatibility library of CUDA %s "
+                         "over it, from %s; take it away when the driver is updated",
+                         release, format == FORMAT_CONDA ? "conda-forge" : "NVIDIA's repository"),
+              compat_steps(&script, format, release), STOPGAP};
     load_compat(&script, row, target);
     return true;
 }

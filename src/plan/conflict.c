@@ -4,6 +4,7 @@
 #include "plan/driver.h"
 #include "plan/recipe.h"
 #include "plan/source.h"
+#include "plan/writer.h"
 
 static const char *gpu_title(Arena *arena, const Gpu *gpu) {
     const char *arch = arch_name(arena, (Arch){.capability = gpu->capability});
@@ -228,6 +229,7 @@ static void offer_source_builds(const Market *market, Conflict *conflict) {
             fix.summary = str_format(
                 order->arena, "%s; this does not meet %s, which is not made for such a toolkit",
                 fix.summary, wish->text);
+        fix_write(order->arena, &fix, host_dialect(&host));
         VEC_PUSH(order->arena, conflict->fixes, fix);
     }
 }

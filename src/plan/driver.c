@@ -150,16 +150,17 @@ static const char *describe(Arena *arena, const Demands *demands, const Choice *
 
 static void write_packaged_fix(Arena *arena, const Choice *choice, const char *driver, Fix *fix) {
     const char *origin = row_text(choice->packages, "origin");
-    fix->commands =
-        str_words(arena, row_text(choice->packages, choice->open ? "open" : "closed"), ";");
-    if (choice->companions && fix->commands.count) {
-        const char **last = &fix->commands.items[fix->commands.count - 1];
+    StrList *commands = &fix->steps.items[0].lines;
+    *commands = str_words(arena, row_text(choice->packages, choice->open ? "open" : "closed"), ";");
+    bool has_commands = commands->count;
+    if (choice->companions && has_commands) {
+        const char **last = &commands->items[commands->count - 1];
         *last = str_format(arena, "%s %s", *last, choice->companions);
-        VEC_PUSH(arena, fix->commands, "sudo systemctl enable nvidia-fabricmanager");
+        VEC_PUSH(arena, fix->steps, step_root("systemctl enable nvidia-fabricmanager"));
     }
     fix->summary =
         str_format(arena, "Install %s%s%s%s", driver, origin ? " from " : "", origin ? origin : "",
-                   origin && fix->commands.count ? ", which must be enabled first" : "");
+                   origin && has_commands ? ", which must be enabled first" : "");
 }
 
 static void write_fix(Arena *arena, Knowledge *knowledge, const Host *host, const Choice *choice,
@@ -172,7 +173,7 @@ static void write_fix(Arena *arena, Knowledge *knowledge, const Host *host, cons
         fix->summary =
             str_format(arena, "On Windows, not inside WSL, install %s from %s, then restart WSL",
                        driver, DOWNLOADS);
-        VEC_PUSH(arena, fix->commands, "wsl.exe --shutdown");
+        VEC_PUSH(arena, fix->steps, step_portable("wsl.exe --shutdown"));
     } else if (platform->os == OS_WINDOWS) {
         fix->summary = str_format(arena, "Install %s from %s", driver, DOWNLOADS);
     } else if (!host->described && platform->slurm) {
@@ -224,6 +225,8 @@ bool plan_driver(Arena *arena, Knowledge *knowledge, const Host *host, Version l
     if (!host->described && !demands.windows && !platform->slurm && !platform->container &&
         !driver_provider(host))
         choose_packages(arena, knowledge, platform, &demands, &choice);
+    fix->steps = STEPS(
+        arena, {FIX_DRIVER, .needs_root = true, .needs_restart = true, .driver = choice.branch});
     write_fix(arena, knowledge, host, &choice, describe(arena, &demands, &choice), fix);
     fix->summary = with_driver_companions(arena, host, fix->summary);
     host_assume_driver(changed, version_higher(choice.branch, demands.lowest), source);

@@ -8,9 +8,12 @@
 #include "plan/library.h"
 #include "plan/lines.h"
 #include "plan/packages.h"
+#include "plan/place.h"
+#include "plan/platform.h"
 #include "plan/source.h"
-#include "plan/windows.h"
+#include "plan/writer.h"
 #include "rules/rules.h"
+#include "rules/symptoms/advice.h"
 
 static bool has_like(Findings findings, const Finding *finding, Severity least) {
     FOR_EACH (other, findings)
@@ -90,8 +93,7 @@ static bool plan_variable(const Planner *planner, const Finding *finding, const 
         remedy = next;
         changed = with_variable(planner, remedy);
     }
-    VEC_PUSH(arena, fix->commands,
-             variable_command(arena, &planner->facts->host, remedy->variable, remedy->value));
+    fix->steps = STEPS(arena, step_set(arena, remedy->variable, remedy->value));
     fix->tried = was_seen_to_work(planner, remedy);
     if (search_path && !planner->recollect)
         return true;
@@ -125,6 +127,7 @@ static void offer_compat(const Planner *planner, Finding *finding) {
         !plan_compat(script, component->cuda.value, &fix, &changed.target))
         return;
     fix.checked = fix_mends(planner, finding, &changed);
+    fix_write(planner->arena, &fix, DIALECT_SH);
     if (fix.checked)
         VEC_PUSH(planner->arena, finding->fixes, fix);
 }
@@ -186,7 +189,7 @@ static void plan_other_build(const Planner *planner, const Finding *finding, con
                                 (Version){0}, &driver, &facts.host);
     later.facts = replaced ? &facts : planner->facts;
     choose_other_build(&later, finding, remedy, fix);
-    if (replaced && fix->commands.count)
+    if (replaced && fix->steps.count)
         fix->summary = str_format(planner->arena, "%s, to go with the new driver", fix->summary);
 }
 
@@ -205,8 +208,7 @@ static bool plan_remedy(const Planner *planner, const Finding *finding, const Re
         plan_cudnn_deb(planner, remedy, fix);
     else if (remedy->kind == REMEDY_LIBRARY)
         plan_named_library(planner, remedy, fix);
-    else if (remedy->kind == REMEDY_ADVICE)
-        advice_for_windows(planner->arena, &planner->facts->host, fix);
+
     return !remedy->packages.count || plan_packages(planner, finding, remedy, fix);
 }
 
@@ -224,22 +226,44 @@ static bool plan_line(const Planner *planner, const Finding *finding, const Reme
     return offered;
 }
 
+/* A container that is started from Windows has Linux's shell. */
+static Dialect advice_dialect(const Host *host) {
+    return host->platform.container ? DIALECT_SH : host_dialect(host);
+}
+
+/* Rules write the command that confirms for Linux, but a report may come from Windows. */
+static const char *confirm_for_windows(const Planner *planner, const Finding *finding) {
+    FixSteps steps =
+        finding->confirm_steps.count
+            ? finding->confirm_steps
+            : advice_windows_confirm(planner->arena, planner->knowledge, finding->cause);
+    StrList commands = steps_write(planner->arena, steps, DIALECT_CMD);
+    return commands.count ? commands.items[0] : NULL;
+}
+
 void plan_fixes(const Planner *planner, Finding *finding) {
+    const Host *host = &planner->facts->host;
     const Image *image = &planner->facts->target.image;
     finding->confirm = confirm_for_image(planner->arena, image, finding);
-    finding->confirm = confirm_for_windows(planner->arena, &planner->facts->host, finding->confirm);
+    if (finding->confirm && advice_dialect(host) == DIALECT_CMD)
+        finding->confirm = confirm_for_windows(planner, finding);
     if (finding->severity == SEVERITY_NOTE)
         return;
     bool of_recipe = planner->facts->target.recipe.kind;
     bool library_suffices = false; /* so that the component itself need not be replaced */
-    FOR_EACH (remedy, finding->remedies) {
-        Fix fix = {remedy->summary, remedy->commands, remedy->traits};
+    FOR_EACH (asked, finding->remedies) {
+        Remedy placed =
+            remedy_for_place(planner->arena, planner->knowledge, host, finding->cause, *asked);
+        const Remedy *remedy = &placed;
+        Fix fix = {remedy->summary, remedy->steps, remedy->traits};
         if (remedy->kind == REMEDY_BUILD && library_suffices)
             continue;
         if (remedy->kind == REMEDY_DRIVER && !of_recipe && !image->kind)
             offer_compat(planner, finding);
         bool offered = (of_recipe ? plan_line : plan_remedy)(planner, finding, remedy, &fix);
-        fix_for_image(planner->arena, image, finding, remedy, &fix);
+        if (!fix_for_image(planner->arena, image, finding, remedy, &fix))
+            fix_write(planner->arena, &fix,
+                      remedy->kind == REMEDY_ADVICE ? advice_dialect(host) : host_dialect(host));
         if (offered && fix.summary)
             VEC_PUSH(planner->arena, finding->fixes, fix);
         library_suffices |= remedy->kind == REMEDY_INSTALL && fix.checked;

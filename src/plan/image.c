@@ -1,5 +1,7 @@
 #include "plan/image.h"
 
+#include "plan/writer.h"
+
 static bool is_container(const Image *image) {
     return image->kind == IMAGE_DOCKER || image->kind == IMAGE_APPTAINER;
 }
@@ -34,53 +36,26 @@ static bool lies_in_image(const Finding *finding) {
     }
 }
 
-static const char *dockerfile_line(Arena *arena, const char *command) {
-    if (str_starts(command, "export "))
-        return str_format(arena, "ENV %s", str_after(command, " "));
-    if (str_starts(command, "unset "))
-        return str_format(arena, "ENV %s=\"\"", str_after(command, " "));
-    return str_format(arena, "RUN %s", command);
-}
-
-static StrList recipe_lines(Arena *arena, const Image *image, StrList commands) {
-    StrList lines = {0};
-    const char *section = NULL;
-    FOR_EACH (each, commands) {
-        /* A build runs as root, and nobody is there to answer. */
-        const char *command = str_starts(*each, "sudo ") ? str_after(*each, " ") : *each;
-        command = str_replace(arena, command, "conda install ", "conda install -y ");
-        if (image->kind == IMAGE_DOCKER) {
-            VEC_PUSH(arena, lines, dockerfile_line(arena, command));
-            continue;
-        }
-        bool sets = str_starts(command, "export ") || str_starts(command, "unset ");
-        const char *own = sets ? "%environment" : "%post";
-        if (!str_equal(own, section))
-            VEC_PUSH(arena, lines, own);
-        section = own;
-        VEC_PUSH(arena, lines, str_format(arena, "    %s", command));
-    }
-    return lines;
-}
-
-void fix_for_image(Arena *arena, const Image *image, const Finding *finding, const Remedy *remedy,
+bool fix_for_image(Arena *arena, const Image *image, const Finding *finding, const Remedy *remedy,
                    Fix *fix) {
     bool of_machine = remedy->kind == REMEDY_DRIVER || finding->cause == CAUSE_GPU_HIDDEN ||
                       (remedy->kind == REMEDY_ADVICE && !lies_in_image(finding));
     if (!is_container(image) || of_machine || !fix->summary)
-        return;
+        return false;
     fix->summary = str_format(arena, "%s, in the image's %s, and build it again", fix->summary,
                               image->kind == IMAGE_DOCKER ? "Dockerfile" : "definition file");
-    fix->commands = recipe_lines(arena, image, fix->commands);
-    fix->traits &= ~(unsigned)NEEDS_ROOT;
+    fix_write(arena, fix, image->kind == IMAGE_DOCKER ? DIALECT_DOCKERFILE : DIALECT_APPTAINER);
+    return true;
 }
 
 const char *confirm_for_image(Arena *arena, const Image *image, const Finding *finding) {
-    if (!image->kind || !finding->confirm || !lies_in_image(finding) ||
-        str_starts(finding->confirm, "nvidia-smi"))
+    Cause cause = finding->cause;
+    if (!image->kind || !finding->confirm || !lies_in_image(finding))
         return finding->confirm;
-    if (image->kind != IMAGE_APPTAINER || str_starts(finding->confirm, "whycuda"))
-        return NULL; /* an archive has no name to run it by */
+    /* An archive has no name to run it by. GPU code is shown by whycuda, which the image lacks. */
+    if (image->kind != IMAGE_APPTAINER || finding->inferred || cause == CAUSE_GPU_TOO_OLD ||
+        cause == CAUSE_GPU_TOO_NEW || cause == CAUSE_PTX_JIT_STALL)
+        return NULL;
     return str_format(arena, "apptainer exec --nv %s %s", str_shell_quote(arena, image->path),
                       finding->confirm);
 }

@@ -3,8 +3,9 @@
 
 #include "rules/finding.h"
 
-/* Rewrites a fix that would change the image. Those for the machine stay as they are. */
-void fix_for_image(Arena *arena, const Image *image, const Finding *finding, const Remedy *remedy,
+/* Writes a fix that would change the image for its recipe. False for one that is for the machine.
+ */
+bool fix_for_image(Arena *arena, const Image *image, const Finding *finding, const Remedy *remedy,
                    Fix *fix);
 /* The finding's command of proof, run in the image where it is about the image; or NULL. */
 const char *confirm_for_image(Arena *arena, const Image *image, const Finding *finding);

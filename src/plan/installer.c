@@ -1,108 +1,39 @@
 #include "plan/installer.h"
 
 #include "base/path.h"
-#include "plan/candidate.h"
+#include "plan/platform.h"
 
-/* No escape serves both cmd.exe and PowerShell, so what would end the quotes or run within them
- * goes. */
-static const char *for_double_quotes(Arena *arena, const char *text) {
-    static const char *const active[] = {"\"", "`", "\n", "\r", "\u201c", "\u201d", "\u201e"};
-    for (size_t i = 0; i < ARRAY_COUNT(active); i++)
-        text = str_replace(arena, text, active[i], "");
-    return str_replace(arena, text, "$(", "_(");
+void script_add(Script *script, FixStep step) {
+    VEC_PUSH(script->arena, script->steps, step);
 }
 
-const char *script_quote(const Script *script, const char *word) {
-    const char *quoted = str_shell_quote(script->arena, word);
-    /* cmd.exe knows no single quotes, and PowerShell takes double ones too. */
-    if (platform_is_windows(&script->host->platform) && !str_equal(quoted, word))
-        return str_format(script->arena, "\"%s\"", for_double_quotes(script->arena, word));
-    return quoted;
+void script_pip_install(Script *script, StrList requirements, InstallOptions how) {
+    script_add(script, (FixStep){FIX_INSTALL, .packages = requirements, .how = how,
+                                 .python = script->python});
 }
 
-static const char *words(const Script *script, StrList list) {
-    StrList safe = {0};
-    FOR_EACH (word, list)
-        VEC_PUSH(script->arena, safe, script_quote(script, *word));
-    return str_join(script->arena, safe, " ");
-}
-
-static void add(Script *script, const char *start, StrList operands, const char *options) {
-    VEC_PUSH(script->arena, script->commands,
-             str_format(script->arena, "%s %s%s%s", start, words(script, operands),
-                        options ? " " : "", options ? options : ""));
-}
-
-static bool is_plain_windows_path(Arena *arena, const char *path) {
-    const char *slashed = str_replace(arena, path, "\\", "/");
-    return str_equal(str_shell_quote(arena, slashed), slashed);
-}
-
-const char *script_interpreter(const Script *script) {
-    const char *path = script->python.interpreter;
-    /* PowerShell takes a quoted word for a string, not for a program. */
-    if (path && platform_is_windows(&script->host->platform) &&
-        is_plain_windows_path(script->arena, path))
-        return path;
-    return path ? script_quote(script, path) : "python";
-}
-
-/* The environments of uv and pixi have no pip. */
-static const char *pip(const Script *script, const char *verb) {
-    const Python *python = &script->python;
-    if (python->installer != INSTALLER_UV && python->installer != INSTALLER_PIXI)
-        return str_format(script->arena, "%s -m pip %s%s", script_interpreter(script), verb,
-                          str_equal(verb, "uninstall") ? " -y" : "");
-    bool pixi = python->installer == INSTALLER_PIXI;
-    const char *interpreter = python->interpreter ? script_interpreter(script)
-                              : pixi              ? ".pixi/envs/default"
-                                                  : NULL;
-    return str_format(script->arena, "%suv pip %s%s%s", pixi ? "pixi exec " : "", verb,
-                      interpreter ? " --python " : "", interpreter ? interpreter : "");
-}
-
-void script_pip_install(Script *script, StrList requirements, const char *options) {
-    bool manifest = script->python.installer == INSTALLER_PIXI && !options;
-    add(script, manifest ? "pixi add --pypi" : pip(script, "install"), requirements, options);
-}
-
-void script_pip_uninstall(Script *script, StrList names) {
-    add(script, pip(script, "uninstall"), names, NULL);
-}
-
-static const char *conda(const Script *script, const char *verb) {
-    const char *prefix = script->python.prefix;
-    return str_format(script->arena, "conda %s%s%s", verb, prefix ? " -p " : "",
-                      prefix ? script_quote(script, prefix) : "");
+void script_remove(Script *script, PackageFormat format, StrList names) {
+    script_add(script, (FixStep){FIX_REMOVE, .format = format, .packages = names,
+                                 .python = script->python});
 }
 
 static const char *conda_platform(const Platform *platform) {
     return platform_is_windows(platform) ? "win-64" : platform->arm ? "linux-aarch64" : "linux-64";
 }
 
-void script_conda_install(Script *script, StrList specs, const char *options, Version cuda) {
-    Arena *arena = script->arena;
+void script_conda_install(Script *script, StrList specs, InstallOptions how, Version cuda) {
     const Host *host = script->host;
-    if (script->python.installer == INSTALLER_PIXI) {
-        /* `platform add` would keep the platform without CUDA, for which there is no solution. */
-        if (version_known(cuda))
-            VEC_PUSH(arena, script->commands,
-                     str_format(arena, "pixi workspace platform edit %s --cuda %d.0",
-                                conda_platform(&host->platform), cuda.part[0]));
-        add(script, "pixi add", specs, NULL);
-        return;
-    }
     /* The solver refuses CUDA builds where it sees no driver, as on a login node. */
     bool driver_unseen = host->described || host->platform.slurm || host->platform.container;
-    const char *start = conda(script, "install");
-    if (version_known(cuda) && driver_unseen && !platform_is_windows(&host->platform))
-        start = str_format(arena, "CONDA_OVERRIDE_CUDA=%s %s", cuda.text, start);
-    add(script, start, specs, options);
-}
-
-void script_conda_remove(Script *script, StrList names) {
-    bool pixi = script->python.installer == INSTALLER_PIXI;
-    add(script, pixi ? "pixi remove" : conda(script, "remove --force"), names, NULL);
+    /* `platform add` would keep the platform without CUDA, for which there is no solution. */
+    if (script->python.installer == INSTALLER_PIXI && version_known(cuda))
+        script_add(script, step_portable(str_format(
+                               script->arena, "pixi workspace platform edit %s --cuda %d.0",
+                               conda_platform(&host->platform), cuda.part[0])));
+    else if (driver_unseen && !platform_is_windows(&host->platform))
+        how.assumed_cuda = cuda;
+    script_add(script, (FixStep){FIX_INSTALL, .format = FORMAT_CONDA, .packages = specs, .how = how,
+                                 .python = script->python});
 }
 
 /* The newest of ranges such as "2.7" and "3.5-3.8", which are in order. */
@@ -140,7 +71,7 @@ void script_new_environment(Script *script, StrList pythons) {
     }
     StrList lines = str_words(arena, commands, "\n");
     FOR_EACH (line, lines)
-        VEC_PUSH(arena, script->commands, *line);
+        script_add(script, step_portable(*line));
 }
 
 static const char *site_packages(const Python *python) {
@@ -153,23 +84,12 @@ static const char *site_packages(const Python *python) {
 void script_prepend_libraries(Script *script, StrList folders) {
     Arena *arena = script->arena;
     const char *site = site_packages(&script->python);
-    Buffer value = {arena};
-    bool asks_python = false;
-    FOR_EACH (folder, folders) {
-        bool known = site || **folder == '/';
-        asks_python |= !known;
-        buffer_format(&value, "%s%s%s", value.length ? ":" : "", known ? "" : "\"$site\"/",
-                      str_shell_quote(arena, site ? path_join(arena, site, *folder) : *folder));
-    }
-    if (asks_python)
-        VEC_PUSH(
-            arena, script->commands,
-            str_format(arena,
-                       "site=$(%s -c 'import sysconfig; print(sysconfig.get_path(\"platlib\"))')",
-                       script_interpreter(script)));
-    VEC_PUSH(arena, script->commands,
-             str_format(arena, "export LD_LIBRARY_PATH=%s\"${LD_LIBRARY_PATH:+:$LD_LIBRARY_PATH}\"",
-                        buffer_text(&value)));
+    FixStep step = {FIX_PREPEND, .variable = "LD_LIBRARY_PATH", .python = script->python};
+    FOR_EACH (folder, folders)
+        VEC_PUSH(arena, step.values,
+                 (FixValue){site ? path_join(arena, site, *folder) : *folder,
+                            .in_site = !site && **folder != '/'});
+    script_add(script, step);
 }
 
 const char *wheel_folder(Arena *arena, LibraryKind kind, Version cuda) {
@@ -184,12 +104,4 @@ const char *wheel_folder(Arena *arena, LibraryKind kind, Version cuda) {
 
 const char *cudnn_ceiling(Arena *arena, Version last) {
     return str_format(arena, "<%d.%d", last.part[0], last.part[1] + 1);
-}
-
-const char *variable_command(Arena *arena, const Host *host, const char *name, const char *value) {
-    if (platform_is_windows(&host->platform))
-        return str_format(arena, "set \"%s=%s\"", name,
-                          value ? for_double_quotes(arena, value) : "");
-    return value ? str_format(arena, "export %s=%s", name, str_shell_quote(arena, value))
-                 : str_format(arena, "unset %s", name);
 }

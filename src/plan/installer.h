@@ -1,29 +1,25 @@
-/* Commands for the installer that an environment uses: pip, uv, conda or pixi. They name the
+/* Steps for the installer that an environment uses: pip, uv, conda or pixi. They name the
  * environment where it is known, so that they do the right thing whichever one is active. */
 #pragma once
 
 #include "rules/finding.h"
 
-/* Commands as they are written, and the place that they are for. */
+/* Steps as they are gathered, and the place that they are for. */
 typedef struct {
     Arena *arena;
     Knowledge *knowledge;
     const Host *host;
     Python python;
-    StrList commands;
+    FixSteps steps;
 } Script;
 
-/* One word for the place's shell. */
-const char *script_quote(const Script *script, const char *word);
-const char *script_interpreter(const Script *script);
-/* `options` is written as it is, and may be NULL. */
-void script_pip_install(Script *script, StrList requirements, const char *options);
-void script_pip_uninstall(Script *script, StrList names);
+void script_add(Script *script, FixStep step);
+void script_pip_install(Script *script, StrList requirements, InstallOptions how);
 /* `cuda` is that of the packages, where they ask the solver for a driver. */
-void script_conda_install(Script *script, StrList specs, const char *options, Version cuda);
-void script_conda_remove(Script *script, StrList names);
+void script_conda_install(Script *script, StrList specs, InstallOptions how, Version cuda);
+void script_remove(Script *script, PackageFormat format, StrList names);
 /* Makes an environment in the current folder with the newest of `pythons` (a build's ranges, not
- * empty), and aims the later commands at it. */
+ * empty), and aims the later steps at it. */
 void script_new_environment(Script *script, StrList pythons);
 /* Puts folders first in LD_LIBRARY_PATH. One that is not absolute lies in site-packages. */
 void script_prepend_libraries(Script *script, StrList folders);
@@ -32,5 +28,3 @@ void script_prepend_libraries(Script *script, StrList folders);
 const char *wheel_folder(Arena *arena, LibraryKind kind, Version cuda);
 /* "<9.11" for a last cuDNN of 9.10. */
 const char *cudnn_ceiling(Arena *arena, Version last);
-/* The command that sets a variable in the host's shell, or unsets it where `value` is NULL. */
-const char *variable_command(Arena *arena, const Host *host, const char *name, const char *value);

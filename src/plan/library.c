@@ -60,9 +60,9 @@ void plan_named_library(const Planner *planner, const Remedy *remedy, Fix *fix) 
             requirement = str_format(arena, "%s,%s", requirement, cudnn_ceiling(arena, last));
     }
     Script script = {arena, planner->knowledge, host, planner->facts->target.python};
-    script_pip_install(&script, str_words(arena, requirement, ""), NULL);
+    script_pip_install(&script, str_words(arena, requirement, ""), (InstallOptions){0});
     script_prepend_libraries(&script, str_words(arena, wheel_folder(arena, kind, cuda), ""));
     fix->summary = str_format(
         arena, "Install NVIDIA's wheel with %s, and put it on the search path", remedy->library);
-    fix->commands = script.commands;
+    fix->steps = script.steps;
 }

@@ -37,10 +37,11 @@ void fix_for_line(Arena *arena, const Target *target, const Remedy *remedy, Fix 
                               component->version.source, from_base ? ", or on top of it" : ",",
                               to_lower(*fix->summary), fix->summary + 1);
     /* Where the line itself changes, there is nothing to uninstall. */
-    StrList commands = {0};
-    for (size_t i = 0; i < fix->commands.count; i++)
-        if (from_base || !str_contains(fix->commands.items[i], " uninstall "))
-            VEC_PUSH(arena, commands,
-                     str_replace(arena, fix->commands.items[i], "python -m pip", "pip"));
-    fix->commands = commands;
+    FixSteps steps = {0};
+    FOR_EACH (step, fix->steps)
+        if (from_base || step->kind != FIX_REMOVE)
+            VEC_PUSH(arena, steps, *step);
+    FOR_EACH (step, steps)
+        step->pip_on_path = true;
+    fix->steps = steps;
 }

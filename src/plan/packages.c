@@ -193,67 +193,60 @@ static bool write_companion(Script *script, const Trial *trial) {
     return false;
 }
 
-static const char *pip_options(Arena *arena, const Trial *trial) {
+static InstallOptions pip_options(Arena *arena, const Trial *trial) {
     const Remedy *remedy = trial->remedy;
-    StrList options = {0};
-    if (remedy->kind != REMEDY_INSTALL)
-        VEC_PUSH(arena, options, "--force-reinstall --no-deps");
+    InstallOptions how = {remedy->index};
+    how.force = how.no_dependencies = remedy->kind != REMEDY_INSTALL;
+    how.from_source = how.no_isolation = remedy->kind == REMEDY_REBUILD;
     /* The installer would be content with the old release, which the requirement may allow. */
-    if (remedy->kind == REMEDY_INSTALL && trial->finding->cause == CAUSE_LIBRARY_VERSION_MISMATCH &&
-        !is_exact(specifier_of(*remedy->packages.items)) &&
-        trial->facts.target.python.installer != INSTALLER_PIXI)
-        VEC_PUSH(arena, options, "--upgrade");
-    if (remedy->kind == REMEDY_REBUILD)
-        VEC_PUSH(arena, options, "--no-cache-dir --no-build-isolation --no-binary :all:");
+    how.upgrade = remedy->kind == REMEDY_INSTALL &&
+                  trial->finding->cause == CAUSE_LIBRARY_VERSION_MISMATCH &&
+                  !is_exact(specifier_of(*remedy->packages.items)) &&
+                  trial->facts.target.python.installer != INSTALLER_PIXI;
     Version cuda = remedy->component ? remedy->component->cuda.value
                                      : variant_cuda_of_release(*trial->remedy->packages.items);
-    if (remedy->index)
-        VEC_PUSH(arena, options, str_format(arena, "--index-url %s", remedy->index));
-    else if (cuda.count > 1)
-        VEC_PUSH(arena, options,
-                 str_format(arena, "--index-url https://download.pytorch.org/whl/cu%d%d",
-                            cuda.part[0], cuda.part[1]));
-    return options.count ? str_join(arena, options, " ") : NULL;
+    if (!how.index && cuda.count > 1)
+        how.index = str_format(arena, "https://download.pytorch.org/whl/cu%d%d", cuda.part[0],
+                               cuda.part[1]);
+    return how;
 }
 
-static void write_conda(Script *script, const Trial *trial) {
+static void add_conda_steps(Script *script, const Trial *trial) {
     Arena *arena = script->arena;
-    bool again = trial->remedy->kind == REMEDY_REINSTALL && !trial->remedy->component;
-    if (again && script->python.installer == INSTALLER_PIXI) {
+    InstallOptions how = {.force =
+                              trial->remedy->kind == REMEDY_REINSTALL && !trial->remedy->component};
+    if (how.force && script->python.installer == INSTALLER_PIXI) {
         FOR_EACH (requirement, trial->requirements)
-            VEC_PUSH(arena, script->commands,
-                     str_format(arena, "pixi reinstall %s",
-                                script_quote(script, name_of(arena, *requirement))));
+            script_conda_install(script, str_words(arena, name_of(arena, *requirement), ""), how,
+                                 (Version){0});
         return;
     }
-    const char *options = again ? "--force-reinstall" : "-c conda-forge";
-    script_conda_install(script, trial->requirements, trial->remedy->component ? NULL : options,
-                         (Version){0});
+    if (!how.force && !trial->remedy->component)
+        VEC_PUSH(arena, how.channels, "conda-forge");
+    script_conda_install(script, trial->requirements, how, (Version){0});
 }
 
-static StrList write_commands(const Trial *trial, const Host *host) {
+static FixSteps steps_of_trial(const Trial *trial, const Host *host) {
     Arena *arena = trial->planner->arena;
     const Remedy *remedy = trial->remedy;
     const Target *target = &trial->planner->facts->target;
     Script script = {arena, trial->planner->knowledge, host, target->python};
     const char *archs = torch_arch_list(arena, host);
     if (remedy->kind == REMEDY_REBUILD && archs)
-        VEC_PUSH(arena, script.commands,
-                 variable_command(arena, host, "TORCH_CUDA_ARCH_LIST", archs));
+        script_add(&script, step_set(arena, "TORCH_CUDA_ARCH_LIST", archs));
     if (remedy->unwanted.count && !remedy->conda)
-        script_pip_uninstall(&script, remedy->unwanted);
+        script_remove(&script, FORMAT_WHEEL, remedy->unwanted);
     if (remedy->conda) {
         script.python.prefix = script.python.prefix ? script.python.prefix : target->path;
-        write_conda(&script, trial);
+        add_conda_steps(&script, trial);
     } else if (!remedy->component || !write_companion(&script, trial)) {
         script_pip_install(&script, trial->requirements, pip_options(arena, trial));
     }
     if (trial->unset)
-        VEC_PUSH(arena, script.commands,
-                 variable_command(arena, host, trial->unset->variable, trial->unset->value));
+        script_add(&script, step_set(arena, trial->unset->variable, trial->unset->value));
     if (trial->folders.count)
         script_prepend_libraries(&script, trial->folders);
-    return script.commands;
+    return script.steps;
 }
 
 bool plan_packages(const Planner *planner, const Finding *finding, const Remedy *remedy, Fix *fix) {
@@ -269,7 +262,7 @@ bool plan_packages(const Planner *planner, const Finding *finding, const Remedy 
     if (finding->cause == CAUSE_GPU_TOO_OLD)
         fix->summary = str_format(planner->arena, "Go back to cuDNN %s, the last with code for it",
                                   trial.last_cudnn.text);
-    fix->commands = write_commands(&trial, &host);
+    fix->steps = steps_of_trial(&trial, &host);
     fix->checked = trial.changed && fix_mends(planner, finding, &trial.facts);
     return fix->checked || !trial.changed;
 }
@@ -290,7 +283,7 @@ void plan_cudnn_deb(const Planner *planner, const Remedy *remedy, Fix *fix) {
         table_find(knowledge_table(planner->knowledge, "cudnn_packages.tsv"), "cuda", cuda.text);
     fix->traits = NEEDS_ROOT;
     if (!row) {
-        VEC_PUSH(arena, fix->commands, "apt-cache madison libcudnn7");
+        fix->steps = STEPS(arena, step_run("apt-cache madison libcudnn7"));
         return;
     }
     /* The release in use stays, if it exists for that CUDA. apt fills in the build number. */
@@ -300,14 +293,13 @@ void plan_cudnn_deb(const Planner *planner, const Remedy *remedy, Fix *fix) {
     const char *version =
         str_format(arena, "%s%s-1+cuda%s", stays ? version_prefix(stated, 3).text : last.text,
                    stays ? ".*" : "", cuda.text);
-    const char *sudo = planner->facts->host.platform.container ? "" : "sudo ";
     fix->summary = str_format(
         arena, "Install cuDNN's package for CUDA %s and hold it, in an image's recipe too",
         cuda.text);
-    VEC_PUSH(arena, fix->commands,
-             str_format(arena, "%sapt-get install --allow-downgrades %s %s", sudo,
-                        str_shell_quote(arena, str_format(arena, "libcudnn7=%s", version)),
-                        str_shell_quote(arena, str_format(arena, "libcudnn7-dev=%s", version))));
-    VEC_PUSH(arena, fix->commands,
-             str_format(arena, "%sapt-mark hold libcudnn7 libcudnn7-dev", sudo));
+    FixStep install = step_system_install(
+        arena, FORMAT_DEB, str_format(arena, "libcudnn7=%s libcudnn7-dev=%s", version, version));
+    FixStep hold = step_root("apt-mark hold libcudnn7 libcudnn7-dev");
+    install.how.downgrade = true;
+    install.no_sudo = hold.no_sudo = planner->facts->host.platform.container;
+    fix->steps = STEPS(arena, install, hold);
 }

@@ -4,6 +4,7 @@
 #include "plan/conflict.h"
 #include "plan/driver.h"
 #include "plan/recipe.h"
+#include "plan/writer.h"
 #include "rules/rules.h"
 
 static bool passes_rules(const Order *order, const Facts *facts) {
@@ -17,6 +18,8 @@ static bool passes_rules(const Order *order, const Facts *facts) {
 /* Sites that need the same get one step. */
 static void add_step(Arena *arena, Plan *plan, const Site *site, DriverStep step) {
     DriverStep *same = NULL;
+    fix_write(arena, &step.fix, host_dialect(&site->host));
+    fix_write(arena, &step.instead, host_dialect(&site->host));
     FOR_EACH (earlier, plan->steps)
         if (str_equal(earlier->fix.summary, step.fix.summary) &&
             str_equal(earlier->instead.summary, step.instead.summary) &&
@@ -109,7 +112,7 @@ static void install_wheels(const Order *order, Script *script) {
         if (wish->url)
             VEC_PUSH(order->arena, urls, wish->url);
     if (urls.count)
-        script_pip_install(script, urls, "--no-deps");
+        script_pip_install(script, urls, (InstallOptions){.no_dependencies = true});
 }
 
 static void add_notes(const Market *market, Basket basket, Plan *plan) {
@@ -166,7 +169,8 @@ static bool add_plan(const Market *market, Terms terms, Plans *plans) {
     recipe_remove_rivals(&script, plan.set, &order->installed);
     install_wheels(order, &script);
     recipe_install(&script, plan.set, host_last_cudnn(order->knowledge, &all), &plan.notes);
-    plan.commands = script.commands;
+    plan.install = script.steps;
+    plan.commands = steps_write(arena, plan.install, host_dialect(script.host));
     add_notes(market, basket, &plan);
     VEC_PUSH(arena, plans->plans, plan);
     return true;

@@ -26,7 +26,8 @@ typedef struct {
     Candidates set; /* one for each component */
     Version driver; /* the lowest that serves; unknown where the present one does */
     VEC(DriverStep) steps;
-    StrList commands; /* that install the packages */
+    FixSteps install;
+    StrList commands; /* `install`, written for the first site's shell */
     StrList notes;
 } Plan;
 

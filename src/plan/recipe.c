@@ -51,13 +51,32 @@ static const char *companion_requirement(const Script *script, const Candidate *
     return requirement_of(arena, candidate, name, companion->release);
 }
 
-static const char *options_of(const Script *script, const Candidate *candidate) {
-    StrList options = str_words(
-        script->arena,
-        fill(script->arena, row_text(candidate->form, "options"), candidate->build.cuda), " ");
-    FOR_EACH (option, options)
-        *option = script_quote(script, *option);
-    return options.count ? str_join(script->arena, options, " ") : NULL;
+/* The table gives them as pip and conda take them. */
+static InstallOptions options_of(Arena *arena, const Candidate *candidate) {
+    StrList words = str_words(
+        arena, fill(arena, row_text(candidate->form, "options"), candidate->build.cuda), " ");
+    InstallOptions how = {0};
+    for (size_t i = 0; i < words.count; i++) {
+        const char *word = words.items[i];
+        bool has_value = i + 1 < words.count;
+        if (has_value && str_equal(word, "--index-url"))
+            how.index = words.items[++i];
+        else if (has_value && str_equal(word, "--extra-index-url"))
+            how.extra_index = words.items[++i];
+        else if (has_value && str_equal(word, "-f"))
+            how.find_links = words.items[++i];
+        else if (has_value && str_equal(word, "-c"))
+            VEC_PUSH(arena, how.channels, words.items[++i]);
+        else if (str_equal(word, "--no-index"))
+            how.no_index = true;
+        else if (str_equal(word, "--no-deps"))
+            how.no_dependencies = true;
+        else if (str_equal(word, "--override-channels"))
+            how.only_channels = true;
+        else
+            VEC_PUSH(arena, how.options, word);
+    }
+    return how;
 }
 
 static void add_further(const Script *script, const Candidate *candidate, StrList *list) {
@@ -125,13 +144,14 @@ static const char *toolkit_note(Arena *arena, const Build *build, Version last_c
 static void install_one(Script *script, const Candidate *candidate, Version last_cudnn,
                         StrList *from_pypi) {
     Arena *arena = script->arena;
-    const char *options = options_of(script, candidate),
-               *pin = cudnn_pin(arena, candidate, last_cudnn);
+    InstallOptions how = options_of(arena, candidate);
+    bool has_options = row_text(candidate->form, "options");
+    const char *pin = cudnn_pin(arena, candidate, last_cudnn);
     /* Wheels without a tag lose to PyPI's unless that is shut out; a second run adds what they
      * need. */
-    bool two_steps = str_contains(options, "--no-index");
-    bool only_index = two_steps || str_contains(options, "--index-url");
-    StrList own = {0}, *list = options ? &own : from_pypi;
+    bool two_steps = how.no_index;
+    bool only_index = two_steps || how.index;
+    StrList own = {0}, *list = has_options ? &own : from_pypi;
     VEC_PUSH(arena, *list, component_requirement(arena, candidate));
     FOR_EACH (companion, candidate->companions) {
         StrList *taker = only_index && !is_per_cuda(companion) ? from_pypi : list;
@@ -145,10 +165,10 @@ static void install_one(Script *script, const Candidate *candidate, Version last
         strlist_add_unique(arena, list, pin);
     bool asks_for_driver = strlist_contains(candidate->build.channels, "conda-forge");
     if (candidate->conda)
-        script_conda_install(script, own, options,
+        script_conda_install(script, own, how,
                              asks_for_driver ? candidate->build.cuda : (Version){0});
-    else if (options)
-        script_pip_install(script, own, options);
+    else if (has_options)
+        script_pip_install(script, own, how);
 }
 
 void recipe_install(Script *script, Candidates set, Version last_cudnn, StrList *notes) {
@@ -166,7 +186,7 @@ void recipe_install(Script *script, Candidates set, Version last_cudnn, StrList 
             VEC_PUSH(arena, *notes, "call onnxruntime.preload_dlls() before making a session");
     }
     if (from_pypi.count)
-        script_pip_install(script, from_pypi, NULL);
+        script_pip_install(script, from_pypi, (InstallOptions){0});
     if (folders.count)
         script_prepend_libraries(script, folders);
 }
@@ -195,10 +215,7 @@ void recipe_remove_present(Script *script, const Candidate *candidate, const Tar
         if ((is_plugin || is_rival) && !component->from_conda)
             VEC_PUSH(arena, names, package->name);
     }
-    if (component->from_conda)
-        script_conda_remove(script, names);
-    else
-        script_pip_uninstall(script, names);
+    script_remove(script, component->from_conda ? FORMAT_CONDA : FORMAT_WHEEL, names);
 }
 
 static bool is_rival(const Candidate *candidate, const Package *package) {
@@ -224,20 +241,19 @@ void recipe_remove_rivals(Script *script, Candidates set, const Target *target) 
             if (is_rival(candidate, package))
                 strlist_add_unique(script->arena, &names, package->name);
     if (names.count)
-        script_pip_uninstall(script, names);
+        script_remove(script, FORMAT_WHEEL, names);
 }
 
 void recipe_replace_companions(Script *script, const Candidate *candidate) {
     Arena *arena = script->arena;
     StrList requirements = {0};
-    const char *options = options_of(script, candidate);
+    InstallOptions how = options_of(arena, candidate);
     FOR_EACH (companion, candidate->companions) {
         VEC_PUSH(arena, requirements, companion_requirement(script, candidate, companion));
-        options = is_per_cuda(companion) ? options : NULL;
+        how = is_per_cuda(companion) ? how : (InstallOptions){0};
     }
-    script_pip_install(script, requirements,
-                       str_format(arena, "--force-reinstall --no-deps%s%s", options ? " " : "",
-                                  options ? options : ""));
+    how.force = how.no_dependencies = true;
+    script_pip_install(script, requirements, how);
 }
 
 const char *recipe_title(Arena *arena, const Candidate *candidate) {

@@ -67,16 +67,20 @@ static const Candidate *choose_release(const Script *script, Candidates all, con
 
 static void write_torch(Script *script, const Candidate *release) {
     Arena *arena = script->arena;
-    VEC_PUSH(arena, script->commands,
-             str_format(
-                 arena,
-                 "git clone --depth 1 --recursive --branch v%s https://github.com/pytorch/pytorch",
-                 release->release.text));
-    VEC_PUSH(arena, script->commands,
-             variable_command(arena, script->host, "TORCH_CUDA_ARCH_LIST",
-                              torch_arch_list(arena, script->host)));
-    script_pip_install(script, str_words(arena, "-r pytorch/requirements.txt", " "), "--quiet");
-    script_pip_install(script, str_words(arena, "./pytorch", ""), "--no-build-isolation --verbose");
+    script_add(
+        script,
+        step_portable(str_format(
+            arena,
+            "git clone --depth 1 --recursive --branch v%s https://github.com/pytorch/pytorch",
+            release->release.text)));
+    script_add(script,
+               step_set(arena, "TORCH_CUDA_ARCH_LIST", torch_arch_list(arena, script->host)));
+    script_pip_install(
+        script, (StrList){0},
+        (InstallOptions){.options = str_words(arena, "-r pytorch/requirements.txt --quiet", " ")});
+    script_pip_install(
+        script, str_words(arena, "./pytorch", ""),
+        (InstallOptions){.no_isolation = true, .options = str_words(arena, "--verbose", "")});
 }
 
 static const char *setting_for(Arena *arena, const Host *host, const char *component) {
@@ -111,7 +115,7 @@ bool plan_source_build(Script script, const Wish *wish, Fix *fix) {
         return false;
     const Build *build = &release->build;
     Buffer summary = {arena};
-    script.commands = (StrList){0};
+    script.steps = (FixSteps){0};
     buffer_format(&summary, "Build %s %s from source with the CUDA %s toolkit%s", wish->name,
                   release->release.text, build->cuda.text, setting_for(arena, host, wish->name));
     if (!build_has_python(build, version_prefix(script.python.version.value, 2))) {
@@ -125,7 +129,7 @@ bool plan_source_build(Script script, const Wish *wish, Fix *fix) {
     if (str_equal(wish->name, "torch"))
         write_torch(&script, release);
     else
-        script.commands = (StrList){0};
-    *fix = (Fix){buffer_text(&summary), script.commands};
+        script.steps = (FixSteps){0};
+    *fix = (Fix){buffer_text(&summary), script.steps};
     return true;
 }

@@ -3,6 +3,7 @@
 
 #include "facts/facts.h"
 #include "rules/cause.h"
+#include "rules/steps.h"
 
 /* An error stops the main job, a warning will bite in ordinary use, and the rest is a note. */
 typedef enum { SEVERITY_ERROR, SEVERITY_WARNING, SEVERITY_NOTE } Severity;
@@ -35,7 +36,7 @@ typedef struct {
     RemedyKind kind;
     const char *summary; /* may be NULL for a driver or a build */
     unsigned traits;
-    StrList commands;
+    FixSteps steps; /* of advice, or for where the planner can choose nothing */
     const char *variable, *value;
     Version driver;
     const Component *component;
@@ -48,10 +49,11 @@ typedef struct {
 
 typedef struct {
     const char *summary;
-    StrList commands;
+    FixSteps steps;
     unsigned traits;
-    bool checked; /* applied to the facts, the rules found neither the cause nor a new error */
-    bool tried;   /* the probe had failed, and passed with it */
+    StrList commands; /* the steps as they are printed, which no code reads back */
+    bool checked;     /* applied to the facts, the rules found neither the cause nor a new error */
+    bool tried;       /* the probe had failed, and passed with it */
 } Fix;
 
 typedef struct {
@@ -72,8 +74,9 @@ struct Finding {
     const char *package; /* the distribution that it is about, or NULL */
     const char *summary; /* one sentence, without a full stop */
     VEC(Evidence) evidence;
-    const char *confirm;  /* a command that proves it, or NULL */
-    VEC(Remedy) remedies; /* least invasive first */
+    const char *confirm;    /* a command that proves it, or NULL */
+    FixSteps confirm_steps; /* the same, where it may be written for another shell than sh */
+    VEC(Remedy) remedies;   /* least invasive first */
     VEC(Fix) fixes;
 
     bool before_gpu; /* fails at import or start, before any GPU is asked for */
@@ -101,9 +104,12 @@ Finding *finding_add(Judge *judge, Cause cause, Severity severity, Confidence co
 void finding_evidence(Judge *judge, Finding *finding, const char *label, const char *source,
                       const char *text_format, ...) PRINTF_LIKE(5);
 void finding_remedy(Judge *judge, Finding *finding, Remedy remedy);
-/* `commands` holds one command a line, or is NULL. Quote names with str_shell_quote(). */
+/* Advice with one command for sh that needs no root, or none where that is NULL. */
 void finding_advice(Judge *judge, Finding *finding, unsigned traits, const char *summary,
-                    const char *commands);
+                    const char *command);
+/* Advice with any other steps. */
+void finding_steps(Judge *judge, Finding *finding, unsigned traits, const char *summary,
+                   FixSteps steps);
 
 const char *severity_name(Severity severity);
 const char *confidence_name(Confidence confidence);

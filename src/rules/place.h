@@ -1,11 +1,7 @@
-/* Advice about the machine must suit who reads it and how the driver got there. */
+/* Words about the driver, which depend on how it got there and on what goes with it. */
 #pragma once
 
 #include "rules/finding.h"
-
-/* Every remedy passes through this. What would change the machine is addressed to the host from a
- * container and to the administrators from a job, and has no commands to paste there. */
-Remedy remedy_for_place(const Judge *judge, Cause cause, Remedy remedy);
 
 /* How to get `driver`, a phrase such as "driver 580", from the machine's provider; NULL where the
  * distribution provides it. */

@@ -3,6 +3,7 @@
 #include "knowledge/cuda.h"
 #include "rules/machine/machine.h"
 #include "rules/symptoms/signs.h"
+#include "rules/symptoms/step_notation.h"
 
 #include <string.h>
 
@@ -67,15 +68,36 @@ static Version driver_asked_for(const Case *c) {
                               host_has_windows_driver(&c->judge->facts->host));
 }
 
+/* What a message says is one word of a command, and one value or package of any other step. */
+static bool fill_step(const Case *c, FixStep *step) {
+    if (step->command) {
+        const char *quoted = fill(c, step->command, true);
+        step->portable &= str_equal(quoted, fill(c, step->command, false));
+        step->command = quoted;
+        return quoted != NULL;
+    }
+    FOR_EACH (package, step->packages)
+        if (!(*package = fill(c, *package, false)))
+            return false;
+    FOR_EACH (value, step->values)
+        if (value->text && !(value->text = fill(c, value->text, false)))
+            return false;
+    return true;
+}
+
 /* False where the row lacks a value that it needs. */
 static bool add_remedy(const Case *c, const Row *row) {
     Arena *arena = c->judge->arena;
-    const char *commands = fill(c, row_text(row, "commands"), true);
-    Remedy remedy = {.summary = fill(c, row_text(row, "summary"), false)};
-    if ((!remedy.summary && row_text(row, "summary")) || (!commands && row_text(row, "commands")))
+    Remedy remedy = {.summary = fill(c, row_text(row, "summary"), false),
+                     .steps = steps_read(arena, row_text(row, "steps"))};
+    if (!remedy.summary && row_text(row, "summary"))
         return false;
+    FOR_EACH (step, remedy.steps)
+        if (!fill_step(c, step))
+            return false;
     if (has_kind(c, row, "confirm")) {
-        c->finding->confirm = commands;
+        c->finding->confirm = remedy.steps.count ? remedy.steps.items[0].command : NULL;
+        c->finding->confirm_steps = remedy.steps;
         return true;
     }
     if (has_kind(c, row, "driver")) {
@@ -96,8 +118,6 @@ static bool add_remedy(const Case *c, const Row *row) {
                         (has_kind(c, row, "stopgap") ? STOPGAP : 0U) |
                         (has_kind(c, row, "changes") ? CHANGES_DRIVER : 0U);
     }
-    if (commands)
-        remedy.commands = str_words(arena, str_replace(arena, commands, " ;; ", "\n"), "\n");
     if (remedy.kind != REMEDY_ADVICE && remedy.kind != REMEDY_DRIVER)
         remedy.component = c->component;
     finding_remedy(c->judge, c->finding, remedy);
@@ -121,9 +141,18 @@ void advice_give(Judge *judge, StrList signs, const Suspicion *suspicion, Findin
     bool given = false; /* by the last row, or by one that it stands in for */
     FOR_EACH (row, table) {
         if (!str_equal(row_text(row, "cause"), cause_id(suspicion->cause)) ||
-            (given && has_kind(&c, row, "else")))
+            has_kind(&c, row, "windows") || (given && has_kind(&c, row, "else")))
             continue;
         given = (finding->inferred || has_kind(&c, row, "also") || has_kind(&c, row, "confirm")) &&
                 signs_hold(judge->arena, signs, row_text(row, "when")) && add_remedy(&c, row);
     }
+}
+
+FixSteps advice_windows_confirm(Arena *arena, Knowledge *knowledge, Cause cause) {
+    Table table = knowledge_table(knowledge, "advice.tsv");
+    FOR_EACH (row, table)
+        if (str_equal(row_text(row, "cause"), cause_id(cause)) &&
+            str_equal(row_text(row, "kind"), "windows"))
+            return steps_read(arena, row_text(row, "steps"));
+    return (FixSteps){0};
 }
