@@ -13,6 +13,7 @@ typedef struct {
     const char *label;  /* a word or two: "driver" */
     const char *text;   /* "410.104" */
     const char *source; /* a file, variable, flag or table; may be NULL */
+    bool quoted;        /* `text` is a line of a report or a log, word for word */
 } Evidence;
 
 /* CHANGES_DRIVER: advice that installs or removes a part of the driver. */
@@ -63,6 +64,15 @@ typedef struct {
 
 typedef VEC(Question) Questions;
 
+/* The part at fault, where a cause can lie in several and the difference matters. */
+typedef enum {
+    CULPRIT_USUAL,
+    CULPRIT_SYSTEM_LIBCUDA,
+    CULPRIT_LOADED_LIBCUDA, /* one that the target brings or picks; `subject` is its path */
+    CULPRIT_NVML,
+    CULPRIT_LIBRARY_CODE, /* the GPU code of a library, rather than the component's own */
+} Culprit;
+
 typedef struct Finding Finding;
 typedef VEC(Finding *) Findings;
 
@@ -79,7 +89,9 @@ struct Finding {
     VEC(Remedy) remedies;   /* least invasive first */
     VEC(Fix) fixes;
 
-    bool before_gpu; /* fails at import or start, before any GPU is asked for */
+    Culprit culprit;
+    const ProbedGpu *probed_gpu; /* that it is about, or NULL */
+    bool before_gpu;             /* fails at import or start, before any GPU is asked for */
     Findings consequences;
 
     /* Where a report leaves the build open: the share, in percent, of the possible builds that
