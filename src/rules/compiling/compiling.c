@@ -129,24 +129,24 @@ static void offer_switch(Judge *judge, Finding *finding, const Toolkit *toolkit)
         return;
     }
     /* Make and CMake take nvcc from PATH, so one variable is not enough. */
-    finding_advice(judge, finding, 0,
-                   str_format(arena, "Use the installed CUDA %s toolkit", version),
-                   str_format(arena, "export CUDA_HOME=%s\nexport PATH=\"$CUDA_HOME/bin:$PATH\"",
-                              str_shell_quote(arena, toolkit->home)));
+    finding_steps(judge, finding, 0,
+                  str_format(arena, "Use the installed CUDA %s toolkit", version),
+                  STEPS(judge->arena, step_set(arena, "CUDA_HOME", toolkit->home),
+                        step_change(arena, FIX_PREPEND, "PATH",
+                                    (FixValue){.variable = "CUDA_HOME", .rest = "/bin"})));
 }
 
-/* NULL where no channel has that release as one package. */
-static const char *conda_install_commands(Arena *arena, const char *prefix, Version cuda) {
-    const char *package = "-c conda-forge cuda-toolkit";
+/* Empty where no channel has that release as one package. */
+static FixSteps conda_toolkit_steps(Arena *arena, const char *prefix, Version cuda) {
+    const char *channel = "conda-forge", *package = "cuda-toolkit";
     if (version_below(cuda, version_of(11, 3, -1)) || (cuda.part[0] == 11 && cuda.count < 2))
-        return NULL;
+        return (FixSteps){0};
     if (cuda.part[0] == 11)
-        package = str_format(arena, "-c nvidia/label/cuda-%s.0 cuda-toolkit", cuda.text);
+        channel = str_format(arena, "nvidia/label/cuda-%s.0", cuda.text);
     else if (version_known(cuda))
         package = str_format(arena, "%s=%s", package, cuda.text);
-    prefix = str_shell_quote(arena, prefix);
-    return str_format(arena, "conda install -p %s %s\nexport CUDA_HOME=%s", prefix, package,
-                      prefix);
+    return STEPS(arena, step_conda_install(arena, prefix, channel, package),
+                 step_set(arena, "CUDA_HOME", prefix));
 }
 
 static void offer_install(Judge *judge, Finding *finding, Version cuda) {
@@ -155,16 +155,16 @@ static void offer_install(Judge *judge, Finding *finding, Version cuda) {
     const Platform *platform = &judge->facts->host.platform;
     const char *what = version_known(cuda) ? str_format(arena, "the CUDA %s toolkit", cuda.text)
                                            : "the CUDA toolkit";
-    const char *conda = python->prefix && str_equal(python->kind, "conda")
-                            ? conda_install_commands(arena, python->prefix, cuda)
-                            : NULL;
+    FixSteps conda = python->prefix && str_equal(python->kind, "conda")
+                         ? conda_toolkit_steps(arena, python->prefix, cuda)
+                         : (FixSteps){0};
     if (platform->slurm)
         finding_advice(judge, finding, 0,
                        str_format(arena, "Load the cluster's module for %s, if it has one", what),
                        "module avail cuda");
-    if (conda)
-        finding_advice(judge, finding, 0, str_format(arena, "Install %s in the environment", what),
-                       conda);
+    if (conda.count)
+        finding_steps(judge, finding, 0, str_format(arena, "Install %s in the environment", what),
+                      conda);
     else
         finding_advice(judge, finding, 0,
                        str_format(arena,

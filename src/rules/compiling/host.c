@@ -7,43 +7,43 @@ static bool distribution_is(const Platform *platform, const char *family) {
            str_contains(platform->distribution_like, family);
 }
 
-/* The command that installs the package with this distribution's tool, or NULL. */
-static const char *system_install(Judge *judge, const char *deb, const char *rpm) {
+/* Empty where the distribution has no such package. */
+static FixSteps system_install(Judge *judge, const char *deb, const char *rpm) {
     const Platform *platform = &judge->facts->host.platform;
     if (distribution_is(platform, "debian") || distribution_is(platform, "ubuntu"))
-        return str_format(judge->arena, "sudo apt-get install %s", deb);
+        return STEPS(judge->arena, step_system_install(judge->arena, FORMAT_DEB, deb));
     if (rpm && (distribution_is(platform, "fedora") || distribution_is(platform, "rhel")))
-        return str_format(judge->arena, "sudo dnf install %s", rpm);
-    return NULL;
+        return STEPS(judge->arena, step_system_install(judge->arena, FORMAT_RPM, rpm));
+    return (FixSteps){0};
 }
 
-/* The command that installs conda-forge's package in the target, or NULL outside conda. */
-static const char *conda_install(Judge *judge, const char *packages) {
+/* Installs conda-forge's packages in the target. Empty outside conda. */
+static FixSteps conda_install(Judge *judge, const char *packages) {
     const Python *python = &judge->facts->target.python;
     if (!python->prefix || !str_equal(python->kind, "conda"))
-        return NULL;
-    return str_format(judge->arena, "conda install -p %s -c conda-forge %s",
-                      str_shell_quote(judge->arena, python->prefix), packages);
+        return (FixSteps){0};
+    return STEPS(judge->arena,
+                 step_conda_install(judge->arena, python->prefix, "conda-forge", packages));
 }
 
 /* The settings that make this build use the C++ compiler `cxx`, whatever chose the present one. */
-static const char *select_compiler(Judge *judge, const char *cxx) {
+static FixSteps select_compiler(Judge *judge, const char *cxx) {
     Arena *arena = judge->arena;
     const char *via = judge->facts->toolchain.host_compiler.via, *name = path_name(cxx);
     const char *c_name =
         str_replace(arena, str_replace(arena, name, "clang++", "clang"), "g++", "gcc");
     const char *cc = str_format(arena, "%.*s%s", (int)(name - cxx), cxx, c_name);
-    Buffer command = {arena};
-    cxx = str_shell_quote(arena, cxx);
     bool torch = target_component(&judge->facts->target, "torch");
+    const char *variable = torch ? "CXX" : "CUDAHOSTCXX";
+    FixSteps steps = {0};
     if (torch)
-        buffer_format(&command, "export CC=%s CXX=%s", str_shell_quote(arena, cc), cxx);
-    else
-        buffer_format(&command, "export CUDAHOSTCXX=%s", cxx);
+        VEC_PUSH(arena, steps, step_set(arena, "CC", cc));
+    VEC_PUSH(arena, steps, step_set(arena, variable, cxx));
     if (!torch || str_equal(via, "NVCC_APPEND_FLAGS"))
-        buffer_format(&command, "\nexport NVCC_APPEND_FLAGS=\"$NVCC_APPEND_FLAGS -ccbin %s\"",
-                      torch ? "$CXX" : "$CUDAHOSTCXX");
-    return buffer_text(&command);
+        VEC_PUSH(
+            arena, steps,
+            step_change(arena, FIX_APPEND, "NVCC_APPEND_FLAGS", (FixValue){"-ccbin ", variable}));
+    return steps;
 }
 
 static void offer_older_compiler(Judge *judge, Finding *finding, Version limit) {
@@ -53,31 +53,29 @@ static void offer_older_compiler(Judge *judge, Finding *finding, Version limit) 
     const char *name = compiler_family_name(family);
     FOR_EACH (spare, toolchain->spare_compilers)
         if (spare->path && spare->family == family && !version_below(limit, spare->version.value)) {
-            finding_advice(judge, finding, 0,
-                           str_format(arena, "Build with the installed %s", path_name(spare->path)),
-                           select_compiler(judge, spare->path));
+            finding_steps(judge, finding, 0,
+                          str_format(arena, "Build with the installed %s", path_name(spare->path)),
+                          select_compiler(judge, spare->path));
             return;
         }
-    const char *conda = family == COMPILER_GCC
-                            ? conda_install(judge, str_format(arena, "gxx=%s", limit.text))
-                            : NULL;
+    FixSteps conda = family == COMPILER_GCC
+                         ? conda_install(judge, str_format(arena, "gxx=%s", limit.text))
+                         : (FixSteps){0};
     const char *summary =
         str_format(arena, "Install %s %s or older beside the present one, and build with it", name,
                    limit.text);
-    if (conda) {
+    if (conda.count) {
         const char *cxx = path_join(arena, judge->facts->target.python.prefix, "bin/g++");
-        finding_advice(judge, finding, 0, summary,
-                       str_format(arena, "%s\n%s", conda, select_compiler(judge, cxx)));
+        steps_extend(arena, &conda, select_compiler(judge, cxx));
+        finding_steps(judge, finding, 0, summary, conda);
     } else if (family == COMPILER_MSVC) {
         finding_advice(judge, finding, NEEDS_ROOT, summary, NULL);
     } else {
         const char *cxx =
             str_format(arena, "%s-%s", family == COMPILER_GCC ? "g++" : "clang++", limit.text);
-        const char *install =
-            system_install(judge, str_replace(arena, cxx, "clang++", "clang"), NULL);
-        finding_advice(
-            judge, finding, NEEDS_ROOT, summary,
-            str_format(arena, "%s\n%s", install ? install : "", select_compiler(judge, cxx)));
+        FixSteps install = system_install(judge, str_replace(arena, cxx, "clang++", "clang"), NULL);
+        steps_extend(arena, &install, select_compiler(judge, cxx));
+        finding_steps(judge, finding, NEEDS_ROOT, summary, install);
     }
 }
 
@@ -130,17 +128,17 @@ static void report_no_compiler(Judge *judge, Flag fact) {
         named ? str_format(judge->arena, "%s names a compiler that does not exist", fact.source)
               : "there is no C compiler on PATH";
     Finding *finding = add_prerequisite(judge, "compiler", lack, fact);
-    const char *conda = conda_install(judge, "gcc gxx");
+    FixSteps conda = conda_install(judge, "gcc gxx");
     if (named)
         finding_remedy(judge, finding,
                        (Remedy){.kind = REMEDY_VARIABLE,
                                 .summary = "Let the build find a compiler by itself",
                                 .variable = fact.source});
-    if (conda)
-        finding_advice(judge, finding, 0, "Install gcc in the environment", conda);
+    if (conda.count)
+        finding_steps(judge, finding, 0, "Install gcc in the environment", conda);
     else
-        finding_advice(judge, finding, NEEDS_ROOT, "Install a C and C++ compiler",
-                       system_install(judge, "build-essential", "gcc gcc-c++"));
+        finding_steps(judge, finding, NEEDS_ROOT, "Install a C and C++ compiler",
+                      system_install(judge, "build-essential", "gcc gcc-c++"));
 }
 
 static void report_no_headers(Judge *judge, const Python *python) {
@@ -149,9 +147,9 @@ static void report_no_headers(Judge *judge, const Python *python) {
         judge, "Python.h", "this Python is installed without Python.h", python->has_headers);
     Version version = version_prefix(python->version.value, 2);
     const char *number = version.count == 2 ? version.text : "3";
-    finding_advice(judge, finding, NEEDS_ROOT, "Install the headers of this Python",
-                   system_install(judge, str_format(arena, "python%s-dev", number),
-                                  str_format(arena, "python%s-devel", number)));
+    finding_steps(judge, finding, NEEDS_ROOT, "Install the headers of this Python",
+                  system_install(judge, str_format(arena, "python%s-dev", number),
+                                 str_format(arena, "python%s-devel", number)));
 }
 
 static void report_no_link_name(Judge *judge, const Toolchain *toolchain) {
@@ -160,15 +158,14 @@ static void report_no_link_name(Judge *judge, const Toolchain *toolchain) {
         judge, "libcuda.so", "the linker finds no libcuda.so for -lcuda", toolchain->links_libcuda);
     finding->confidence = LIKELY;
     const char *driver = toolchain->libcuda;
-    finding_advice(judge, finding, 0,
-                   "Give the driver's libcuda.so.1 that name, for the linker only",
-                   driver ? str_format(arena,
-                                       "mkdir -p ~/.local/lib/cuda-link\n"
-                                       "ln -sf %s ~/.local/lib/cuda-link/libcuda.so\n"
-                                       "export LIBRARY_PATH=\"$HOME/.local/lib/cuda-link"
-                                       "${LIBRARY_PATH:+:$LIBRARY_PATH}\"",
-                                       str_shell_quote(arena, driver))
-                          : NULL);
+    finding_steps(
+        judge, finding, 0, "Give the driver's libcuda.so.1 that name, for the linker only",
+        driver ? STEPS(judge->arena, step_run("mkdir -p ~/.local/lib/cuda-link"),
+                       step_run(str_format(arena, "ln -sf %s ~/.local/lib/cuda-link/libcuda.so",
+                                           str_shell_quote(arena, driver))),
+                       step_change(arena, FIX_PREPEND, "LIBRARY_PATH",
+                                   (FixValue){.variable = "HOME", .rest = "/.local/lib/cuda-link"}))
+               : (FixSteps){0});
 }
 
 void judge_build_prerequisites(Judge *judge) {

@@ -114,10 +114,9 @@ void judge_base_against_driver(Judge *judge, const RecipeImage *image) {
     bool windows = host_has_windows_driver(&judge->facts->host);
     explain_base(judge, finding, image, cuda_paired_driver(judge->knowledge, cuda, windows));
     if (start == START_REFUSED && !matters)
-        finding_advice(
-            judge, finding, STOPGAP,
-            str_format(judge->arena, "Switch the check off after %s", image->base.source),
-            "ENV NVIDIA_DISABLE_REQUIRE=1");
+        finding_steps(judge, finding, STOPGAP,
+                      str_format(judge->arena, "Switch the check off after %s", image->base.source),
+                      STEPS(judge->arena, step_edit(judge->arena, "ENV NVIDIA_DISABLE_REQUIRE=1")));
 }
 
 /* What the component would not find in the image; NULL where it may find all. */

@@ -19,11 +19,13 @@ static void judge_reservation(Judge *judge, const RecipeImage *image) {
     finding_evidence(judge, finding, "service", image->reserves_gpu.source, "%s", image->service);
     finding_evidence(judge, finding, "base image", image->base.source, "%s", image->base.text);
     finding->confirm = "docker info --format '{{.DefaultRuntime}}'";
-    finding_advice(
+    finding_steps(
         judge, finding, 0,
         str_format(judge->arena, "Add this to the service at %s", image->reserves_gpu.source),
-        "deploy:\n  resources:\n    reservations:\n      devices:\n"
-        "        - {driver: nvidia, count: all, capabilities: [gpu]}");
+        STEPS(judge->arena,
+              step_edit(judge->arena,
+                        "deploy:\n  resources:\n    reservations:\n      devices:\n"
+                        "        - {driver: nvidia, count: all, capabilities: [gpu]}")));
 }
 
 /* Most jobs never notice Docker's default. torch on several GPUs does. */
@@ -46,10 +48,10 @@ static void judge_shared_memory(Judge *judge, const RecipeImage *image) {
         image->service, megabytes);
     finding_evidence(judge, finding, "shm_size", source, "%u MB%s", megabytes,
                      written ? "" : ", by default");
-    finding_advice(judge, finding, 0,
-                   str_format(judge->arena, "%s %s",
-                              written ? "Raise it at" : "Add this to the service of", source),
-                   "shm_size: 8gb");
+    finding_steps(judge, finding, 0,
+                  str_format(judge->arena, "%s %s",
+                             written ? "Raise it at" : "Add this to the service of", source),
+                  STEPS(judge->arena, step_edit(judge->arena, "shm_size: 8gb")));
 }
 
 void judge_compose_service(Judge *judge, const RecipeImage *image) {

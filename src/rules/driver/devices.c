@@ -17,9 +17,10 @@ static void report_denied(Judge *judge, const DeviceNode *node) {
                        "for Docker, --group-add keep-groups for Podman",
                        NULL);
     else if (node->group)
-        finding_advice(judge, finding, NEEDS_ROOT, "Join the device's group, then log in again",
-                       str_format(arena, "sudo usermod -aG %s \"$USER\"",
-                                  str_shell_quote(arena, node->group)));
+        finding_steps(
+            judge, finding, NEEDS_ROOT, "Join the device's group, then log in again",
+            STEPS(judge->arena, step_root(str_format(arena, "usermod -aG %s \"$USER\"",
+                                                     str_shell_quote(arena, node->group)))));
     else
         finding_advice(judge, finding, NEEDS_ROOT,
                        "Have the administrator give you access: the module's NVreg_DeviceFileMode "
@@ -47,9 +48,9 @@ static void report_no_nodes(Judge *judge, const Devices *devices) {
     finding_evidence(judge, finding, "helper", devices->on_demand.source,
                      "missing, or not set-user-id");
     finding->confirm = "ls -l /dev/nvidia*";
-    finding_advice(judge, finding, NEEDS_ROOT,
-                   "Have root create the nodes; installing nvidia-modprobe makes that last",
-                   "sudo nvidia-smi");
+    finding_steps(judge, finding, NEEDS_ROOT,
+                  "Have root create the nodes; installing nvidia-modprobe makes that last",
+                  STEPS(judge->arena, step_root("nvidia-smi")));
 }
 
 /* In a container, a blocked or absent GPU node is the platform's doing. */
@@ -93,18 +94,18 @@ static void report_uvm_down(Judge *judge) {
                      host->platform.container ? "not from inside a container"
                                               : "no set-user-id nvidia-modprobe");
     if (host->platform.container)
-        finding_advice(judge, finding, NEEDS_ROOT,
-                       "Make /dev/nvidia-uvm, then start the container again with it",
-                       "sudo nvidia-modprobe -u -c 0");
+        finding_steps(judge, finding, NEEDS_ROOT,
+                      "Make /dev/nvidia-uvm, then start the container again with it",
+                      STEPS(judge->arena, step_root("nvidia-modprobe -u -c 0")));
     else if (loaded)
-        finding_advice(judge, finding, NEEDS_ROOT,
-                       "Install the nvidia-modprobe package, and let it make the node",
-                       "sudo nvidia-modprobe -u -c 0");
+        finding_steps(judge, finding, NEEDS_ROOT,
+                      "Install the nvidia-modprobe package, and let it make the node",
+                      STEPS(judge->arena, step_root("nvidia-modprobe -u -c 0")));
     else
-        finding_advice(
-            judge, finding, NEEDS_ROOT,
-            "Install the nvidia-modprobe package, then load the module and make its node",
-            "sudo modprobe nvidia_uvm\nsudo nvidia-modprobe -u -c 0");
+        finding_steps(judge, finding, NEEDS_ROOT,
+                      "Install the nvidia-modprobe package, then load the module and make its node",
+                      STEPS(judge->arena, step_root("modprobe nvidia_uvm"),
+                            step_root("nvidia-modprobe -u -c 0")));
 }
 
 /* From 570.133 on, the module can be loaded again without a word in the log. */
@@ -120,9 +121,10 @@ static void report_uvm_fatal(Judge *judge, const KernelEvent *fatal) {
                          "nvidia_uvm had a fatal error, and stays stopped until it is reloaded");
     finding->severity = severity;
     machine_cite_event(judge, finding, fatal);
-    finding_advice(judge, finding, NEEDS_ROOT,
-                   "Stop the programs that use CUDA and reload the module, or restart",
-                   "sudo modprobe -r nvidia_uvm\nsudo modprobe nvidia_uvm");
+    finding_steps(
+        judge, finding, NEEDS_ROOT,
+        "Stop the programs that use CUDA and reload the module, or restart",
+        STEPS(judge->arena, step_root("modprobe -r nvidia_uvm"), step_root("modprobe nvidia_uvm")));
 }
 
 /* An unloaded nvidia_uvm is normal until the first CUDA program runs. */
@@ -159,9 +161,9 @@ static void judge_fabric_manager(Judge *judge) {
                      "no nv-fabricmanager");
     machine_cite_driver(judge, finding);
     finding->confirm = "systemctl status nvidia-fabricmanager";
-    finding_advice(judge, finding, NEEDS_ROOT,
-                   "Start it; it must be installed at exactly the driver's version",
-                   "sudo systemctl enable --now nvidia-fabricmanager");
+    finding_steps(judge, finding, NEEDS_ROOT,
+                  "Start it; it must be installed at exactly the driver's version",
+                  STEPS(judge->arena, step_root("systemctl enable --now nvidia-fabricmanager")));
 }
 
 void judge_devices(Judge *judge) {

@@ -58,12 +58,12 @@ static Finding *not_loaded(Judge *judge, Confidence confidence, const char *reas
 
 static const char *rebuild_initramfs(Arena *arena, const Platform *platform) {
     if (machine_is_like(arena, platform, "debian") || machine_is_like(arena, platform, "ubuntu"))
-        return "sudo update-initramfs -u";
+        return "update-initramfs -u";
     if (machine_is_like(arena, platform, "arch"))
-        return "sudo mkinitcpio -P";
+        return "mkinitcpio -P";
     if (machine_is_like(arena, platform, "fedora") || machine_is_like(arena, platform, "rhel") ||
         machine_is_like(arena, platform, "suse"))
-        return "sudo dracut --force";
+        return "dracut --force";
     return NULL;
 }
 
@@ -73,12 +73,12 @@ static void report_rival(Judge *judge, const char *holder, const char *source, b
     Finding *finding = not_loaded(judge, CERTAIN, str_format(arena, "%s holds the GPU", holder));
     finding_evidence(judge, finding, "held by", source, "%s", holder);
     if (nouveau)
-        finding_advice(judge, finding, root_and_restart,
-                       "Blacklist nouveau and rebuild the initramfs",
-                       str_format(arena,
-                                  "printf 'blacklist nouveau\\nblacklist nova_core\\n' | "
-                                  "sudo tee /etc/modprobe.d/blacklist-nouveau.conf\n%s",
-                                  rebuild ? rebuild : ""));
+        finding_steps(judge, finding, root_and_restart,
+                      "Blacklist nouveau and rebuild the initramfs",
+                      STEPS(judge->arena,
+                            step_with_sudo("printf 'blacklist nouveau\\nblacklist nova_core\\n' | "
+                                           "sudo tee /etc/modprobe.d/blacklist-nouveau.conf"),
+                            step_root(rebuild)));
     else
         finding_advice(judge, finding, root_and_restart,
                        "The GPU is set aside, usually for a virtual machine: run CUDA there, or "
@@ -88,9 +88,9 @@ static void report_rival(Judge *judge, const char *holder, const char *source, b
 
 static const char *install_headers(Arena *arena, const Platform *platform) {
     if (machine_is_like(arena, platform, "debian") || machine_is_like(arena, platform, "ubuntu"))
-        return "sudo apt-get install \"linux-headers-$(uname -r)\"";
+        return "apt-get install \"linux-headers-$(uname -r)\"";
     if (machine_is_like(arena, platform, "fedora") || machine_is_like(arena, platform, "rhel"))
-        return "sudo dnf install \"kernel-devel-$(uname -r)\"";
+        return "dnf install \"kernel-devel-$(uname -r)\"";
     return NULL;
 }
 
@@ -108,11 +108,11 @@ static void advise_dkms(Judge *judge, Finding *finding) {
                          "failed; a kernel newer than the driver is the usual reason");
         return;
     }
-    finding_advice(judge, finding, NEEDS_ROOT,
-                   lacks_headers ? "Install this kernel's headers and build the module"
-                                 : "Build the module for this kernel",
-                   str_format(judge->arena, "%s\nsudo dkms autoinstall\nsudo modprobe nvidia",
-                              headers ? headers : ""));
+    finding_steps(judge, finding, NEEDS_ROOT,
+                  lacks_headers ? "Install this kernel's headers and build the module"
+                                : "Build the module for this kernel",
+                  STEPS(judge->arena, step_root(headers), step_root("dkms autoinstall"),
+                        step_root("modprobe nvidia")));
 }
 
 static void report_unbuilt(Judge *judge) {
@@ -144,22 +144,24 @@ static void report_blacklisted(Judge *judge) {
     finding_evidence(judge, finding, "blacklist", source, "nvidia");
     if (str_ends(source, "/blacklist-nvidia.conf") &&
         machine_is_like(arena, &judge->facts->host.platform, "ubuntu"))
-        finding_advice(judge, finding, root_and_restart,
-                       "If prime-select switched the GPU off, switch it on again",
-                       "sudo prime-select on-demand");
+        finding_steps(judge, finding, root_and_restart,
+                      "If prime-select switched the GPU off, switch it on again",
+                      STEPS(judge->arena, step_root("prime-select on-demand")));
     /* Alone, the rebuild would only keep the blacklist. */
     bool in_file = str_ends(source, ".conf");
     const char *rebuild = rebuild_initramfs(arena, &judge->facts->host.platform);
-    finding_advice(judge, finding, root_and_restart,
-                   str_format(arena, "Take nvidia off the blacklist in %s%s",
-                              in_file ? source : "the boot options",
-                              in_file ? " and rebuild the initramfs" : ""),
-                   in_file
-                       ? str_format(arena, "sudo sed -i -E '%s' %s\n%s",
-                                    "/^\\s*(blacklist\\s+nvidia\\b|(alias|install)\\s+nvidia\\b.*"
-                                    "(off|false|true)\\s*$)/s/^/# /",
-                                    str_shell_quote(arena, source), rebuild ? rebuild : "")
-                       : NULL);
+    finding_steps(judge, finding, root_and_restart,
+                  str_format(arena, "Take nvidia off the blacklist in %s%s",
+                             in_file ? source : "the boot options",
+                             in_file ? " and rebuild the initramfs" : ""),
+                  in_file ? STEPS(judge->arena,
+                                  step_root(str_format(
+                                      arena, "sed -i -E '%s' %s",
+                                      "/^\\s*(blacklist\\s+nvidia\\b|(alias|install)\\s+nvidia\\b.*"
+                                      "(off|false|true)\\s*$)/s/^/# /",
+                                      str_shell_quote(arena, source))),
+                                  step_root(rebuild))
+                          : (FixSteps){0});
 }
 
 static void report_secure_boot(Judge *judge, const KernelEvent *rejection) {
@@ -177,10 +179,12 @@ static void report_secure_boot(Judge *judge, const KernelEvent *rejection) {
                           ? "/var/lib/shim-signed/mok/MOK.der"
                           : "/var/lib/dkms/mok.pub";
     bool by_dkms = host->driver.module.dkms.state == YES;
-    finding_advice(judge, finding, root_and_restart,
-                   "Enrol the key that signs the module, and confirm it on the screen that the "
-                   "next start shows",
-                   by_dkms ? str_format(judge->arena, "sudo mokutil --import %s", key) : NULL);
+    finding_steps(
+        judge, finding, root_and_restart,
+        "Enrol the key that signs the module, and confirm it on the screen that the "
+        "next start shows",
+        STEPS(judge->arena,
+              step_root(by_dkms ? str_format(judge->arena, "mokutil --import %s", key) : NULL)));
     finding_advice(judge, finding, root_and_restart,
                    driver_provider(host)
                        ? "Turn Secure Boot off"
@@ -192,9 +196,9 @@ static void report_secure_boot(Judge *judge, const KernelEvent *rejection) {
 
 static void report_unexplained(Judge *judge) {
     Finding *finding = not_loaded(judge, LIKELY, "its kernel module is not loaded");
-    finding_advice(judge, finding, NEEDS_ROOT,
-                   "Load it, which says what is wrong if it fails; after a fresh install, restart",
-                   "sudo modprobe nvidia");
+    finding_steps(judge, finding, NEEDS_ROOT,
+                  "Load it, which says what is wrong if it fails; after a fresh install, restart",
+                  STEPS(judge->arena, step_root("modprobe nvidia")));
 }
 
 /* A blacklisted or unbuilt module leaves the GPU to nouveau, which is then not the reason. */

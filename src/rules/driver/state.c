@@ -7,7 +7,7 @@
 static const char *ubuntu_command(Arena *arena, const Driver *driver) {
     const char *package = ubuntu_libcuda_package(arena, driver);
     return package && version_known(driver->version.value)
-               ? str_format(arena, "sudo apt-get install --reinstall %s='%s%s*'", package,
+               ? str_format(arena, "apt-get install --reinstall %s='%s%s*'", package,
                             driver->version.value.text, driver->version.value.count > 1 ? "-" : ".")
                : NULL;
 }
@@ -17,12 +17,12 @@ static const char *library_package(Arena *arena, const Host *host) {
     if (machine_is_like(arena, platform, "ubuntu"))
         return ubuntu_command(arena, &host->driver);
     if (machine_is_like(arena, platform, "debian"))
-        return "sudo apt-get install --reinstall libcuda1";
+        return "apt-get install --reinstall libcuda1";
     if (str_equal(platform->distribution, "fedora"))
-        return "sudo dnf install xorg-x11-drv-nvidia-cuda";
+        return "dnf install xorg-x11-drv-nvidia-cuda";
     if (machine_is_like(arena, platform, "rhel"))
-        return "sudo dnf install nvidia-driver-cuda";
-    return machine_is_like(arena, platform, "arch") ? "sudo pacman -S nvidia-utils" : NULL;
+        return "dnf install nvidia-driver-cuda";
+    return machine_is_like(arena, platform, "arch") ? "pacman -S nvidia-utils" : NULL;
 }
 
 static void report_incomplete(Judge *judge) {
@@ -39,10 +39,10 @@ static void report_incomplete(Judge *judge) {
     finding->confirm = "/sbin/ldconfig -p | grep libcuda.so.1";
     /* From a provider there is only the whole driver. */
     if (!driver_provider(host))
-        finding_advice(judge, finding, NEEDS_ROOT | CHANGES_DRIVER,
-                       "Install the driver's CUDA library, at the module's version and from the "
-                       "same source; if that version is gone, replace the whole driver",
-                       library_package(judge->arena, host));
+        finding_steps(judge, finding, NEEDS_ROOT | CHANGES_DRIVER,
+                      "Install the driver's CUDA library, at the module's version and from the "
+                      "same source; if that version is gone, replace the whole driver",
+                      STEPS(judge->arena, step_root(library_package(judge->arena, host))));
     finding_remedy(judge, finding, (Remedy){.kind = REMEDY_DRIVER});
 }
 
@@ -58,15 +58,16 @@ static void advise_mismatch(Judge *judge, Finding *finding, Version library) {
                        "libraries when it starts; if it has none, restart the host",
                        NULL);
     else if (version_below(host->driver.version.value, library))
-        finding_advice(judge, finding, NEEDS_ROOT | NEEDS_RESTART,
-                       "Restart, to load the module that came with the update", "sudo reboot");
+        finding_steps(judge, finding, NEEDS_ROOT | NEEDS_RESTART,
+                      "Restart, to load the module that came with the update",
+                      STEPS(judge->arena, step_restart()));
     else if (driver_provider(host))
         finding_remedy(judge, finding, (Remedy){.kind = REMEDY_DRIVER});
     else
-        finding_advice(judge, finding, NEEDS_ROOT | NEEDS_RESTART,
-                       "Restart; if the versions still differ, remove all driver installations "
-                       "but one and rebuild the initramfs",
-                       "sudo reboot");
+        finding_steps(judge, finding, NEEDS_ROOT | NEEDS_RESTART,
+                      "Restart; if the versions still differ, remove all driver installations "
+                      "but one and rebuild the initramfs",
+                      STEPS(judge->arena, step_restart()));
 }
 
 static Finding *mismatch(Judge *judge, Severity severity, Confidence confidence, const char *name,

@@ -42,14 +42,13 @@ static void add_remedy(Judge *judge, Finding *finding) {
 }
 
 /* A repeated entry stays where it first stands. */
-static const char *command_without_entry(Arena *arena, const char *value,
-                                         const Selection *selection) {
+static const char *value_without_entry(Arena *arena, const char *value,
+                                       const Selection *selection) {
     StrList entries = str_words(arena, value, ", "), kept = {0};
     FOR_EACH (entry, entries)
         if (selection->problem == ENTRY_REPEATED || !str_equal(*entry, selection->entry))
             strlist_add_unique(arena, &kept, *entry);
-    return str_format(arena, "export %s=%s", variable,
-                      str_shell_quote(arena, str_join(arena, kept, ",")));
+    return str_join(arena, kept, ",");
 }
 
 void judge_gpu_visibility(Judge *judge) {
@@ -75,6 +74,8 @@ void judge_gpu_visibility(Judge *judge) {
     if (selection.hides_all)
         add_remedy(judge, finding);
     else if (selection.loses_later)
-        finding_advice(judge, finding, 0, "Remove that entry, which hides all that follow it",
-                       command_without_entry(judge->arena, value, &selection));
+        finding_steps(
+            judge, finding, 0, "Remove that entry, which hides all that follow it",
+            STEPS(judge->arena, step_set(judge->arena, variable,
+                                         value_without_entry(judge->arena, value, &selection))));
 }

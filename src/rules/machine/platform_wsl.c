@@ -29,10 +29,11 @@ static bool judge_wsl_support(Judge *judge) {
         Finding *finding = no_wsl_support(judge, CERTAIN, "this WSL 2 passes no GPU to Linux");
         finding_evidence(judge, finding, "device", driver->devices.gpu.path, "absent");
         finding->confirm = "ls /dev/dxg";
-        finding_advice(judge, finding, 0,
-                       "Update WSL, which needs Windows 10 21H2 or later, and see that .wslconfig "
-                       "does not turn gpuSupport off or name a kernel without it",
-                       "wsl.exe --update\nwsl.exe --shutdown");
+        finding_steps(judge, finding, 0,
+                      "Update WSL, which needs Windows 10 21H2 or later, and see that .wslconfig "
+                      "does not turn gpuSupport off or name a kernel without it",
+                      STEPS(judge->arena, step_portable("wsl.exe --update"),
+                            step_portable("wsl.exe --shutdown")));
         return true;
     }
     if (driver->has_library.state != NO)
@@ -44,10 +45,10 @@ static bool judge_wsl_support(Judge *judge) {
     finding_evidence(judge, finding, "libcuda", wsl_libraries, "%s",
                      driver->library_problem ? driver->library_problem : "not found");
     finding->confirm = "nvidia-smi.exe";
-    finding_advice(judge, finding, 0,
-                   "On Windows, not inside WSL, install the current driver from "
-                   "https://www.nvidia.com/drivers, then restart WSL",
-                   "wsl.exe --shutdown");
+    finding_steps(judge, finding, 0,
+                  "On Windows, not inside WSL, install the current driver from "
+                  "https://www.nvidia.com/drivers, then restart WSL",
+                  STEPS(judge->arena, step_portable("wsl.exe --shutdown")));
     return true;
 }
 
@@ -81,8 +82,10 @@ static void judge_wsl_linux_driver(Judge *judge) {
                                              ? str_format(arena, "%s:%s", wsl_libraries, path)
                                              : wsl_libraries});
     bool ubuntu = machine_is_like(arena, &host->platform, "ubuntu");
-    finding_advice(judge, finding, NEEDS_ROOT, "Remove the Linux driver's packages",
-                   ubuntu ? "sudo apt-get remove 'libnvidia-compute-*'\nsudo ldconfig" : NULL);
+    finding_steps(judge, finding, NEEDS_ROOT, "Remove the Linux driver's packages",
+                  ubuntu ? STEPS(judge->arena, step_root("apt-get remove 'libnvidia-compute-*'"),
+                                 step_root("ldconfig"))
+                         : (FixSteps){0});
 }
 
 void judge_wsl(Judge *judge) {

@@ -55,9 +55,9 @@ static void advise_other_gpus(Judge *judge, Finding *finding) {
     if (!sound.count)
         return;
     finding->severity = SEVERITY_WARNING;
-    finding_advice(judge, finding, 0, "Use only the GPUs on which the probe's kernel ran",
-                   str_format(arena, "export CUDA_VISIBLE_DEVICES=%s",
-                              str_shell_quote(arena, str_join(arena, sound, ","))));
+    finding_steps(
+        judge, finding, 0, "Use only the GPUs on which the probe's kernel ran",
+        STEPS(judge->arena, step_set(arena, "CUDA_VISIBLE_DEVICES", str_join(arena, sound, ","))));
 }
 
 static Finding *report_busy(Judge *judge, int index) {
@@ -77,10 +77,12 @@ static Finding *report_busy(Judge *judge, int index) {
     if (!prohibited)
         finding_advice(judge, finding, 0, "Wait for that process to end, or stop it if it is yours",
                        NULL);
-    finding_advice(judge, finding, NEEDS_ROOT, "Let processes share it",
-                   gpu->pci_address ? str_format(judge->arena, "sudo nvidia-smi -i %s -c DEFAULT",
-                                                 str_shell_quote(judge->arena, gpu->pci_address))
-                                    : "sudo nvidia-smi -c DEFAULT");
+    finding_steps(judge, finding, NEEDS_ROOT, "Let processes share it",
+                  STEPS(judge->arena,
+                        step_root(gpu->pci_address
+                                      ? str_format(judge->arena, "nvidia-smi -i %s -c DEFAULT",
+                                                   str_shell_quote(judge->arena, gpu->pci_address))
+                                      : "nvidia-smi -c DEFAULT")));
     return finding;
 }
 
@@ -123,8 +125,8 @@ static Finding *judge_mig(Judge *judge) {
     Finding *finding = finding_add(judge, CAUSE_GPU_HIDDEN, SEVERITY_ERROR, CERTAIN, "MIG",
                                    "MIG is on and has no instance, so CUDA sees no GPU");
     finding->confirm = "nvidia-smi -L";
-    finding_advice(judge, finding, NEEDS_ROOT, "Turn MIG off, or create an instance",
-                   "sudo nvidia-smi -mig 0");
+    finding_steps(judge, finding, NEEDS_ROOT, "Turn MIG off, or create an instance",
+                  STEPS(judge->arena, step_root("nvidia-smi -mig 0")));
     return finding;
 }
 

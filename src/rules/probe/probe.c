@@ -75,9 +75,9 @@ static Finding *report_mps_wait(Judge *judge, const ProbeStep *step) {
     finding_advice(judge, finding, 0,
                    "Wait for those programs, or run as the user whose nvidia-cuda-mps-server it is",
                    NULL);
-    finding_advice(judge, finding, STOPGAP,
-                   "Go round MPS, which works unless the GPU is in exclusive mode",
-                   "export CUDA_MPS_PIPE_DIRECTORY=/nonexistent");
+    finding_steps(
+        judge, finding, STOPGAP, "Go round MPS, which works unless the GPU is in exclusive mode",
+        STEPS(judge->arena, step_set(judge->arena, "CUDA_MPS_PIPE_DIRECTORY", "/nonexistent")));
     return finding;
 }
 
@@ -127,9 +127,10 @@ static void judge_compile(Judge *judge, const ProbeStep *step) {
                               "the driver is compiling PTX for %s, which can take minutes and "
                               "looks like a hang",
                               place_of(judge, step));
-        finding_advice(judge, finding, STOPGAP,
-                       "Let the driver keep what it compiles, so that only the first run waits",
-                       "export CUDA_CACHE_MAXSIZE=4294967296");
+        finding_steps(
+            judge, finding, STOPGAP,
+            "Let the driver keep what it compiles, so that only the first run waits",
+            STEPS(judge->arena, step_set(judge->arena, "CUDA_CACHE_MAXSIZE", "4294967296")));
     }
     finding_evidence(judge, finding, "probe", step->library, "%s, and was compiling",
                      probe_step_text(judge, step));
@@ -155,8 +156,9 @@ static Finding *judge_several_gpus(Judge *judge, const ProbeStep *step, const Pr
             finding_add(judge, CAUSE_WSL_MULTI_GPU_INIT, SEVERITY_ERROR, cured ? CERTAIN : LIKELY,
                         "WSL", "CUDA fails to start under WSL 2 with all of these GPUs%s",
                         step->status == OUT_OF_MEMORY ? "; the \"out of memory\" is false" : "");
-        finding_advice(judge, finding, 0, "On Windows, update the NVIDIA driver and WSL",
-                       "wsl.exe --update\nwsl.exe --shutdown");
+        finding_steps(judge, finding, 0, "On Windows, update the NVIDIA driver and WSL",
+                      STEPS(judge->arena, step_portable("wsl.exe --update"),
+                            step_portable("wsl.exe --shutdown")));
         return finding;
     }
     if (!cured || !str_equal(cure->variable, "CUDA_VISIBLE_DEVICES"))
