@@ -11,7 +11,8 @@ static Finding *add(Judge *judge, Cause cause, Severity severity, const char *su
 static void add_fix(Arena *arena, Finding *finding, const char *summary, const char *command,
                     unsigned traits) {
     VEC_PUSH(arena, finding->fixes,
-             (Fix){summary, str_words(arena, command, "\n"), traits, .checked = !traits});
+             (Fix){summary, .commands = str_words(arena, command, "\n"), .traits = traits,
+                   .checked = !traits});
 }
 
 static Diagnosis old_driver(Arena *arena) {
