@@ -1,5 +1,6 @@
 """The shape of src/: each folder uses only those before it, and only os/ calls the system."""
 
+import graphlib
 import re
 
 import pytest
@@ -28,6 +29,8 @@ LAYERS = [
 RANK = {folder: rank for rank, layer in enumerate(LAYERS) for folder in layer}
 PURE = {"packaging", "knowledge", "facts", "rules", "plan", "report"}
 READS_FILES = {"os", "tree", "binary", "loader", "recipe", "collect", "probe"}
+# No files of these folders use each other in a circle.
+ACYCLIC = ["collect/host", "collect/image"]
 
 # Headers through which no system call is declared, and those of C, whose calls are listed below.
 PORTABLE_HEADER = re.compile(
@@ -38,6 +41,7 @@ SYSTEM_CALL = re.compile(
     r"(?<![\w.>])(f?open|freopen|fread|fwrite|fgets|f?puts|f?printf|putchar|perror|tmpfile|remove"
     r"|rename|realpath|mkstemp|popen|system|getenv|secure_getenv|setenv|putenv|exit)\("
 )
+DEFINITION = r"^(static )?\w[\w *]*?(\w+)\([^;{}]*\) \{"
 # Running out of memory ends the program from the lowest layer.
 ALLOWED_CALLS = {"base/arena.c": {"fputs", "exit"}}
 
@@ -58,9 +62,41 @@ def uses():
     ]
 
 
+def code_of(text):
+    return re.sub(r"""/\*.*?\*/|"(\\.|[^"\\])*"|'(\\.|[^'\\])*'""", "", text, flags=re.S)
+
+
 def system_calls(text):
-    code = re.sub(r"""/\*.*?\*/|"(\\.|[^"\\])*"|'(\\.|[^'\\])*'""", "", text, flags=re.S)
-    return set(SYSTEM_CALL.findall(code))
+    return set(SYSTEM_CALL.findall(code_of(text)))
+
+
+def dependencies(files):
+    """Pairs of a file and one that it includes or calls. A header counts with its source file."""
+    code = {name: code_of(text) for name, text in files.items() if name.endswith(".c")}
+    defined = {name: re.findall(DEFINITION, text, re.M) for name, text in code.items()}
+    owners = {function: name for name in code for static, function in defined[name] if not static}
+    for name, text in files.items():
+        used = set(re.findall(r'^#\s*include "(.+)"', text, re.M))
+        words = set(re.findall(r"(?<![.>])\b\w+", code.get(name, "")))
+        words -= {function for _, function in defined.get(name, [])}
+        used |= {owners[word] for word in words & owners.keys()}
+        yield from ((name[:-2], other[:-2]) for other in used & files.keys())
+
+
+def cycle(pairs):
+    sorter = graphlib.TopologicalSorter()
+    for user, used in sorted(pairs):
+        if user != used:
+            sorter.add(used, user)
+    try:
+        sorter.prepare()
+    except graphlib.CycleError as error:
+        return error.args[1]
+    return []
+
+
+def sources_in(folder):
+    return {name: text for name, text in sources().items() if name.startswith(f"{folder}/")}
 
 
 def test_every_folder_has_a_layer():
@@ -76,6 +112,24 @@ def test_a_folder_includes_only_earlier_layers():
         and RANK.get(folder_of(header), len(LAYERS)) >= RANK[folder_of(name)]
     ]
     assert upward == []
+
+
+@pytest.mark.parametrize("folder", ACYCLIC)
+def test_files_do_not_use_each_other_in_a_circle(folder):
+    pairs = list(dependencies(sources_in(folder)))
+    assert pairs and cycle(pairs) == []
+
+
+@pytest.mark.parametrize(
+    ("files", "circular"),
+    [
+        ({"a.c": '#include "b.h"', "a.h": "", "b.h": '#include "a.h"'}, True),
+        ({"a.c": "int a(void) { b(); }", "b.c": "char *b(int x,\n int y) { f(a); }"}, True),
+        ({"a.c": "int a(void) { b(); }", "b.c": "int b(void) { x->a(); /* a() */ }"}, False),
+    ],
+)
+def test_the_search_for_circles_follows_includes_and_calls(files, circular):
+    assert bool(cycle(dependencies(files))) == circular
 
 
 def test_judging_and_reporting_read_no_files():

@@ -2,7 +2,7 @@
  * found. Where a whole area of the tree is absent, its facts stay unknown. */
 #pragma once
 
-#include "collect/collector.h"
+#include "collect/host/readings.h"
 
 typedef enum { BUS_UNREADABLE, BUS_EMPTY, BUS_LISTED } BusState;
 
@@ -23,15 +23,6 @@ void collect_driver_origin(Collector *collector, Host *host);
 void collect_wsl(Collector *collector, Host *host);
 void collect_jetson(Collector *collector, Host *host);
 
-/* The trimmed content of a small file, or NULL. */
-const char *host_value(Collector *collector, const char *path);
-/* The first of the paths that exists, or NULL. The list ends with NULL. */
-const char *host_first_path(Collector *collector, const char *const *paths);
-/* The table of mounts, in either of its forms; or NULL. */
-const char *host_mounts(Collector *collector);
-/* The NUL-separated strings of a file such as a device tree's property. */
-StrList host_strings(Collector *collector, const char *path);
-Gpu gpu_of_model(const GpuModel *model, const char *source);
 /* The N of each /dev/nvidiaN. */
 StrList gpu_node_numbers(Collector *collector);
 DeviceNode device_node(Collector *collector, const char *path);

@@ -142,7 +142,7 @@ static void carry_out(Shell *shell, Script *script, StrList words) {
         if (!shell_activate(shell, words.count > 2 ? words.items[2] : "base"))
             shell_state_gap(shell, "an activation");
     } else if (!shell->trusted) {
-        shell_start(*shell, words);
+        shell->start(*shell, words);
     }
 }
 

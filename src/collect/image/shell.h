@@ -2,15 +2,17 @@
  * is understood, or known to be harmless, or stated. */
 #pragma once
 
-#include "collect/image/image.h"
+#include "collect/collector.h"
 
 enum { MOST_VARIABLES = 512 };
 
 /* A shell, or a process that one starts. A copy is a child process. */
-typedef struct {
+typedef struct Shell {
+    /* Follows a program's start, which may read a script in its turn. */
+    void (*start)(struct Shell child, StrList words);
     Collector *collector;
     size_t *words_left;
-    Launch *launch;
+    struct Launch *launch;
     const char *path; /* of the script, or what else holds the commands */
     const char *folder;
     Variables values;
@@ -28,8 +30,6 @@ void shell_assign(Shell *shell, const char *word, bool export);
 bool shell_activate(Shell *shell, const char *name);
 void shell_read_text(Shell *shell, const char *text, StrList arguments);
 void shell_read_file(Shell *shell, const char *path, StrList arguments);
-/* Follows a program's start. The shell itself stays as it is. */
-void shell_start(Shell shell, StrList words);
 
 static inline StrList words_from(StrList words, size_t first) {
     size_t count = first < words.count ? words.count - first : 0;

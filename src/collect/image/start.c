@@ -1,4 +1,6 @@
 /* From an image's first command to the Python that it ends up running. */
+#include "collect/image/start.h"
+
 #include "base/path.h"
 #include "collect/image/script_words.h"
 #include "collect/image/shell.h"
@@ -9,6 +11,8 @@
 #include <string.h>
 
 enum { MOST_WORDS = 8192, DEEPEST = 16 };
+
+static void shell_start(Shell shell, StrList words);
 
 static bool is_listed(const Shell *shell, const char *kind, const char *word) {
     return startup_lists(shell->collector->knowledge, kind, path_name(word));
@@ -148,7 +152,7 @@ static void start_file(Shell *shell, StrList words) {
     }
 }
 
-void shell_start(Shell shell, StrList words) {
+static void shell_start(Shell shell, StrList words) {
     shell.uncertain = false; /* if it starts at all, it starts like this */
     for (; words.count; words = words_from(words, 1)) {
         const char *word = words.items[0];
@@ -181,7 +185,8 @@ void shell_start(Shell shell, StrList words) {
 
 static Shell first_shell(Collector *collector, Variables variables, size_t *words_left,
                          Launch *launch) {
-    Shell shell = {collector, words_left, launch, "the image's command", "/", variables};
+    Shell shell = {shell_start,           collector, words_left, launch,
+                   "the image's command", "/",       variables};
     *words_left = MOST_WORDS;
     FOR_EACH (setting, variables)
         VEC_PUSH(collector->arena, shell.exported,
