@@ -16,10 +16,10 @@ add_custom_command(
           -DOUTPUT=report_css.c -P ${root}/cmake/embed_file.cmake
   DEPENDS ${root}/src/report/report.css)
 
-# Left out is what a page never reaches: the command line, and the readers of images and recipes
-# with their libraries. The link fails if that stops being true.
+# Left out is what a page never reaches: the command line, the allocator of shared libraries, and
+# the readers of images and recipes with their libraries. The link fails if that stops being true.
 file(GLOB_RECURSE sources CONFIGURE_DEPENDS ${root}/src/*.c)
-list(FILTER sources EXCLUDE REGEX "/src/(cli|recipe)/[^/]*$|/src/os/command[^/]*$")
+list(FILTER sources EXCLUDE REGEX "/src/(cli|recipe)/[^/]*$|/src/os/(allocator|command)[^/]*$")
 list(FILTER sources EXCLUDE REGEX "/src/tree/(libarchive|oci|pack|sif|squashfs|tar|zip)\\.c$")
 add_library(engine STATIC ${sources} embedded_data.c report_css.c)
 target_include_directories(engine PUBLIC ${root}/src)

@@ -1,14 +1,13 @@
-/* Ends the program when any library is refused a small allocation. libarchive would crash or exit
- * with status 1, which means "an error was found", and glibc's loader with 127. A large one may
- * still fail: its size comes from the input, and the libraries are ready for that. */
+/* Ends the program when a shared library is refused a small allocation. libarchive would crash or
+ * exit with status 1, which means "an error was found", and glibc's loader with 127. A large one
+ * may still fail: its size comes from the input, and the libraries are ready for that. */
 #include "base/arena.h"
 
 #include <dlfcn.h>
 #include <stdbool.h>
 #include <stdlib.h>
 
-/* The sanitizers need the allocator for themselves. */
-#if defined(__GLIBC__) && !defined(WHYCUDA_SANITIZE)
+#ifdef __GLIBC__
 
 static void *granted(void *memory, size_t count, size_t size) {
     enum { SMALL = 1 << 20 };
@@ -17,20 +16,6 @@ static void *granted(void *memory, size_t count, size_t size) {
     return memory;
 }
 
-#ifdef WHYCUDA_STATIC
-/* With the linker's --wrap. */
-#define OURS(function) __wrap_##function
-#define THEIRS(function) __real_##function
-__typeof__(malloc) OURS(malloc), THEIRS(malloc);
-__typeof__(calloc) OURS(calloc), THEIRS(calloc);
-__typeof__(realloc) OURS(realloc), THEIRS(realloc);
-
-static bool find_allocator(void) {
-    return true;
-}
-#else
-#define OURS(function) function
-#define THEIRS(function) next_##function
 static __typeof__(malloc) *next_malloc;
 static __typeof__(calloc) *next_calloc;
 static __typeof__(realloc) *next_realloc;
@@ -47,19 +32,18 @@ static bool find_allocator(void) {
     }
     return next_malloc && next_calloc && next_realloc;
 }
-#endif
 
 /* NOLINTBEGIN(readability-inconsistent-declaration-parameter-name): glibc's are reserved */
-void *OURS(malloc)(size_t size) {
-    return find_allocator() ? granted(THEIRS(malloc)(size), 1, size) : NULL;
+void *malloc(size_t size) {
+    return find_allocator() ? granted(next_malloc(size), 1, size) : NULL;
 }
 
-void *OURS(calloc)(size_t count, size_t size) {
-    return find_allocator() ? granted(THEIRS(calloc)(count, size), count, size) : NULL;
+void *calloc(size_t count, size_t size) {
+    return find_allocator() ? granted(next_calloc(count, size), count, size) : NULL;
 }
 
-void *OURS(realloc)(void *memory, size_t size) {
-    return find_allocator() ? granted(THEIRS(realloc)(memory, size), 1, size) : NULL;
+void *realloc(void *memory, size_t size) {
+    return find_allocator() ? granted(next_realloc(memory, size), 1, size) : NULL;
 }
 /* NOLINTEND(readability-inconsistent-declaration-parameter-name) */
 
