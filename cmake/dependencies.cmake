@@ -1,4 +1,8 @@
 # Finds the libraries. All that are missing are named at once, as the packages to install.
+if(NOT CMAKE_SYSTEM_NAME STREQUAL "Linux")
+  message(FATAL_ERROR "whycuda builds on Linux only, WSL included. whycuda.html runs anywhere.")
+endif()
+
 find_package(PkgConfig QUIET)
 if(NOT PKG_CONFIG_FOUND)
   message(FATAL_ERROR "whycuda needs pkg-config to build, and it is not installed.")

@@ -1,3 +1,9 @@
+# In a wheel the program is a script, so that the command starts no Python and outlives a broken one.
+if(SKBUILD)
+  install(TARGETS whycuda DESTINATION ${SKBUILD_SCRIPTS_DIR})
+  return()
+endif()
+
 include(GNUInstallDirs)
 
 install(TARGETS whycuda)

@@ -6,7 +6,6 @@ import re
 import shutil
 import subprocess
 import sys
-import tarfile
 import zipfile
 
 import pytest
@@ -15,7 +14,7 @@ from support.command import BINARY, REPOSITORY
 from support.environments import SITE
 from support.venvs import UV, Venv
 
-import whycuda_build
+import dist.wheel
 
 TOO_NEW = {"gpu": "RTX 5090", "driver": 580}
 FAILURE = "RuntimeError: CUDA error: no kernel image is available for execution on the device"
@@ -24,7 +23,7 @@ FAILURE = "RuntimeError: CUDA error: no kernel image is available for execution 
 @pytest.fixture(scope="module")
 def wheel(tmp_path_factory):
     folder = tmp_path_factory.mktemp("wheel")
-    return whycuda_build.write_wheel(folder, BINARY, ["any"], [REPOSITORY / "LICENSE"])
+    return dist.wheel.write(folder, BINARY, ["any"])
 
 
 @pytest.fixture
@@ -220,41 +219,33 @@ def test_run_hands_on_the_usual_signal_dispositions(venv):
     assert (done.stdout, done.stderr) == ("y\n", "")
 
 
-def build_wheel(folder, **variables):
-    code = f"import whycuda_build; whycuda_build.build_wheel({str(folder)!r})"
-    env = {**os.environ, "PYTHONPATH": str(REPOSITORY / "python"), **variables}
-    done = subprocess.run([sys.executable, "-c", code], env=env, capture_output=True, text=True)
-    assert done.returncode == 1 and "Traceback" not in done.stderr
-    return done.stderr
-
-
-def test_a_missing_build_tool_is_named(tmp_path):
-    for tool in ("cc", "make"):
-        (tmp_path / tool).symlink_to(shutil.which(tool))
-    assert build_wheel(tmp_path, PATH=str(tmp_path)).endswith("installed: cmake pkg-config\n")
+def backend(hook, folder, **variables):
+    code = f"from scikit_build_core import build; build.{hook}({str(folder)!r})"
+    env = {**os.environ, **variables}
+    return subprocess.run(
+        [sys.executable, "-c", code], cwd=REPOSITORY, env=env, capture_output=True, text=True
+    )
 
 
 def test_every_missing_library_is_named_at_once(tmp_path):
-    said = build_wheel(tmp_path, PKG_CONFIG_LIBDIR=str(tmp_path), PKG_CONFIG_PATH="")
+    done = backend("build_wheel", tmp_path, PKG_CONFIG_LIBDIR=str(tmp_path), PKG_CONFIG_PATH="")
+    said = done.stderr
+    assert done.returncode == 1 and "Traceback" not in said
     assert "libjansson-dev" in said and "libsquashfs-dev" in said and "pcre2-devel" in said
 
 
-def test_the_wheels_metadata_admits_to_linked_libraries(wheel, tmp_path):
-    def metadata(wheel):
-        return zipfile.Path(wheel, f"{whycuda_build.INFO}/METADATA").read_text(encoding="utf-8")
-
+def test_the_wheel_admits_to_linked_libraries(tmp_path):
     notices = tmp_path / "NOTICES.txt"
-    notices.touch()
-    static = whycuda_build.write_wheel(
-        tmp_path, notices, ["any"], [REPOSITORY / "LICENSE", notices]
-    )
-    assert "\nLicense: Apache-2.0\n" in metadata(wheel)
-    assert re.search(r"\nLicense: Apache-2.0, .*LGPL.*NOTICES.txt\n", metadata(static))
+    notices.write_text("LGPL")
+    with zipfile.ZipFile(dist.wheel.write(tmp_path, notices, ["any"], [notices])) as archive:
+        files = {name.partition("/")[2]: archive.read(name) for name in archive.namelist()}
+    assert re.search(rb"\nLicense: Apache-2.0.*LGPL.*NOTICES", files["METADATA"])
+    assert files["licenses/NOTICES.txt"] == b"LGPL" and "licenses/LICENSE" in files
 
 
 def test_the_source_archive_holds_what_a_build_needs(tmp_path):
-    with tarfile.open(tmp_path / whycuda_build.build_sdist(str(tmp_path))) as archive:
-        archive.extractall(tmp_path)
-    source = tmp_path / whycuda_build.NAME
-    assert (source / "PKG-INFO").exists() and (source / "python" / "whycuda_build.py").exists()
+    assert backend("build_sdist", tmp_path).returncode == 0
+    shutil.unpack_archive(next(tmp_path.glob("*.tar.gz")), tmp_path / "unpacked")
+    (source,) = (tmp_path / "unpacked").iterdir()
+    assert (source / "PKG-INFO").exists() and (source / "python" / "whycuda").is_dir()
     subprocess.run(["cmake", "-S", source, "-B", tmp_path / "b"], check=True, capture_output=True)

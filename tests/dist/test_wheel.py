@@ -74,16 +74,16 @@ def test_the_command_outlives_a_broken_python(tmp_path, wheel):
     assert venv.run("whycuda", "--version").returncode == 0
 
 
-def test_pip_builds_from_a_git_url_on_the_oldest_python(tmp_path, world):
-    """pip has run a project's own backend since version 20; this Python came with an older one."""
-    python = ensure("python36") / "bin" / "python"
-    venv = Venv(tmp_path / "env", python)
-    (venv.site / "pip").symlink_to(next(python.parents[1].glob("lib/python3.6/site-packages/pip")))
-    url = f"git+{REPOSITORY.as_uri()}"
-    lacking = pip_install(venv, url, PKG_CONFIG_LIBDIR=str(tmp_path))
+def test_pip_builds_from_a_git_url_a_wheel_that_serves_the_oldest_python(tmp_path, world):
+    """pip fetches the build backend, which needs a newer Python than the wheel does."""
+    builder = Venv(tmp_path / "builder", pip=True)
+    words = ["python", "-m", "pip", "wheel", "-w", tmp_path, f"git+{REPOSITORY.as_uri()}"]
+    lacking = builder.run(*words, env={**os.environ, "PKG_CONFIG_LIBDIR": str(tmp_path)})
     assert lacking.returncode and "apt-get install libjansson-dev" in lacking.stderr
-    done = pip_install(venv, url)
+    done = builder.run(*words, env=os.environ)
     assert done.returncode == 0, done.stderr
+    venv = Venv(tmp_path / "env", ensure("python36") / "bin" / "python", pip=True)
+    assert pip_install(venv, *tmp_path.glob("whycuda-*.whl")).returncode == 0
     assert_works(venv, world)
 
 

@@ -4,10 +4,9 @@ import hashlib
 import shutil
 import sys
 
-import whycuda_build
 from whycuda import __version__
 
-from dist import REPOSITORY, one_file, web
+from dist import REPOSITORY, one_file, web, wheel
 
 DIST = REPOSITORY / "dist"
 SUMS = DIST / "SHA256SUMS"
@@ -17,7 +16,7 @@ def build_for(processor: one_file.Processor) -> None:
     program = DIST / f"whycuda-{__version__}-linux-{processor.name}"
     notices = DIST / f"THIRD-PARTY-NOTICES-{processor.name}.txt"
     one_file.build(processor, program, notices)
-    whycuda_build.write_wheel(DIST, program, processor.wheel_platforms, [DIST / "LICENSE", notices])
+    wheel.write(DIST, program, processor.wheel_platforms, [notices])
 
 
 def main(wanted: list[str]) -> None:
