@@ -36,6 +36,7 @@ add_custom_command(
   DEPENDS ${data_files} cmake/embed_data.cmake
   COMMENT "Embedding data/")
 
+include(cmake/causes.cmake)
 include(cmake/probe.cmake)
 
 file(GLOB_RECURSE core_sources CONFIGURE_DEPENDS src/*.c)

@@ -3,6 +3,7 @@
 cmake_minimum_required(VERSION 3.16)
 project(whycuda-web LANGUAGES C)
 get_filename_component(root ${PROJECT_SOURCE_DIR} DIRECTORY)
+include(${root}/cmake/causes.cmake)
 
 file(GLOB data_files CONFIGURE_DEPENDS ${root}/data/*.tsv ${root}/data/*.txt)
 add_custom_command(
