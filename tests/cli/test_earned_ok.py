@@ -69,6 +69,12 @@ def test_what_runs_before_the_import(torch, whycuda, tmp_path, path, text):
     assert active["verdict"] == ("ok" if path in ACTIVATION else "unknown")
 
 
+def test_a_site_that_has_two_names_is_read_once(torch):
+    torch.write("hide.pth", CODE["hide.pth"])
+    torch.link(f"{PREFIX}/lib64", "lib")
+    assert sum("hide.pth" in json.dumps(gap) for gap in torch.check()["unchecked"]) == 1
+
+
 def test_a_namesake_that_is_imported_first(torch):
     torch.write("/work/train.py")
     assert_healthy(torch.check("/work/train.py", PATH="/env/bin", PYTHONPATH="/work"))

@@ -13,8 +13,9 @@ typedef struct {
     const char *extends; /* the prefix that a passing environment of uv's lies over */
     bool isolated;       /* from the user's and the system's packages */
     bool in_overlay;
-    StrList seen; /* real paths */
-    StrList code; /* the files that are run at the start */
+    StrList seen;  /* real paths */
+    StrList sites; /* the real paths of those whose .pth files were read */
+    StrList code;  /* the files that are run at the start */
 } Layout;
 
 static bool has(Layout *layout, const char *prefix, const char *name) {
@@ -121,8 +122,11 @@ static void add_overlay(Layout *layout, const char *code) {
 static void add_site(Layout *layout, const char *site) {
     Collector *collector = layout->collector;
     Arena *arena = collector->arena;
-    if (!add_entry(layout, site) && !tree_is_directory(collector->tree, site))
+    const char *real = tree_real_path(collector->tree, site);
+    if (!real || strlist_contains(layout->sites, real) || !tree_is_directory(collector->tree, real))
         return;
+    VEC_PUSH(arena, layout->sites, real);
+    add_entry(layout, site);
     StrList files = tree_glob_in(collector->tree, site, "*.pth");
     FOR_EACH (file, files) {
         bool overlay = !layout->in_overlay && str_ends(*file, "/_uv_ephemeral_overlay.pth");
