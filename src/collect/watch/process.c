@@ -1,6 +1,6 @@
 /* One process's program, variables and mapped files. */
+#include "collect/watch/process.h"
 #include "base/path.h"
-#include "collect/watch/watch.h"
 #include "knowledge/libraries.h"
 
 #include <string.h>

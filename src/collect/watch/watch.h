@@ -2,26 +2,7 @@
  * takes its mappings with it when it ends, so they are noted while it lives. */
 #pragma once
 
-#include "base/map.h"
-#include "base/variables.h"
-#include "tree/tree.h"
-
-/* One process, from one exec to the next. */
-typedef struct {
-    Arena *arena; /* its own, so that a command may start any number of them */
-    int pid;
-    int64_t first_seen, ended; /* microseconds; 0 while it lives */
-    const char *executable;
-    const char *program; /* as it was started: a venv's python, not the file behind the link */
-    Variables variables;
-    StrList mapped; /* the files whose code it had mapped at any time, oldest first */
-    Map is_mapped;
-    bool is_python;
-    bool has_cuda;      /* a CUDA library other than the driver's, or a component */
-    bool has_driver;    /* libcuda */
-    bool has_jit;       /* the driver's compiler */
-    uint32_t code_sign; /* changes when its mappings of code do */
-} Watched;
+#include "collect/watch/process.h"
 
 typedef VEC(int) Pids;
 
@@ -50,6 +31,3 @@ Observed watch_result(Arena *arena, const Watch *watch);
 /* The kernel's own line on a watched process that crashed in the driver's code, or NULL. */
 const char *watch_driver_crash(Arena *arena, const Watch *watch);
 void watch_end(Watch *watch);
-
-/* Brings one record up to date. False where the process has become another program. */
-bool watched_refresh(Watched *process, const Watched *parent, Arena *scratch);
