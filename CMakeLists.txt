@@ -54,7 +54,7 @@ target_link_libraries(whycuda_core PUBLIC PkgConfig::JANSSON PkgConfig::PCRE2 Pk
 target_link_libraries(whycuda_core PRIVATE PkgConfig::YAML)
 target_include_directories(whycuda_core PRIVATE ${LIBARCHIVE_INCLUDE_DIRS}
                                                 ${LIBSQUASHFS_INCLUDE_DIRS})
-target_link_libraries(whycuda_core PUBLIC ${CMAKE_DL_LIBS})
+target_link_libraries(whycuda_core PUBLIC ${CMAKE_DL_LIBS} Threads::Threads)
 
 add_executable(whycuda ${cli_sources})
 target_link_libraries(whycuda PRIVATE whycuda_core)

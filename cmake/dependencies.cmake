@@ -8,6 +8,8 @@ if(NOT PKG_CONFIG_FOUND)
   message(FATAL_ERROR "whycuda needs pkg-config to build, and it is not installed.")
 endif()
 
+find_package(Threads REQUIRED)
+
 macro(need_library variable module debian fedora)
   pkg_check_modules(${variable} QUIET IMPORTED_TARGET ${module})
   if(NOT ${variable}_FOUND)
