@@ -75,6 +75,14 @@ static void judge_overlaps(Judge *judge, const Component *component) {
         report_rivals(judge, component->name, rivals, false);
 }
 
+/* A library that nothing was seen to need may have been deleted on purpose. */
+static bool has_lost_its_core(const Component *component, const Package *package) {
+    bool lost = !component_has_code(component);
+    FOR_EACH (file, package->lost_files)
+        lost |= !str_starts(path_name(*file), "lib") || str_contains(path_name(*file), "cuda");
+    return lost;
+}
+
 /* Uninstalling one of two rivals takes the files of both. A framework's own reader says itself
  * which of its libraries it misses. */
 static void judge_lost_files(Judge *judge, const Component *component) {
@@ -84,7 +92,7 @@ static void judge_lost_files(Judge *judge, const Component *component) {
     if (!package || !package->lost_files.count)
         return;
     Finding *finding =
-        finding_add(judge, CAUSE_LIBRARY_CORRUPT, SEVERITY_ERROR, CERTAIN, package->name,
+        finding_add(judge, CAUSE_LIBRARY_CORRUPT, has_lost_its_core(component, package) ? SEVERITY_ERROR : SEVERITY_WARNING, CERTAIN, package->name,
                     "%s %s is listed as installed, but some of its files are gone", package->name,
                     package->release);
     finding->package = package->name;

@@ -51,11 +51,24 @@ static Severity worst_allowed(const Judge *judge, const Component *component,
                                                                          : SEVERITY_ERROR;
 }
 
+/* What else is wrong with a package shows only once it is whole again. */
+static bool awaits_reinstall(const Judge *judge, const Finding *finding) {
+    const Package *package = target_package(&judge->facts->target, finding->package);
+    FOR_EACH (other, judge->findings)
+        if (package && package->lost_files.count && finding->cause != CAUSE_LIBRARY_CORRUPT &&
+            (*other)->cause == CAUSE_LIBRARY_CORRUPT && (*other)->severity == SEVERITY_ERROR &&
+            str_equal((*other)->package, finding->package))
+            return true;
+    return false;
+}
+
 /* False where the finding is no longer to stand by itself. */
 static bool weigh(Judge *judge, const Component *component, Finding *finding) {
     Finding *like = is_about_machine(finding->cause) ? like_in_framework(judge, finding) : NULL;
     bool is_note = finding->severity == SEVERITY_NOTE;
     finding->subject = component->package;
+    if (awaits_reinstall(judge, finding))
+        return false;
     if ((is_note && (component->host || component->dispensable)) ||
         (like && (is_note || component->dispensable)))
         return false;
