@@ -191,8 +191,8 @@ static void identify_driver(Arena *arena, Elf *elf, const Summary *summary, Vers
                             : version_after(elf, "nvidia-application-profiles-");
 }
 
-/* A program with the runtime linked in holds its error names and its version. */
-static Version static_runtime_version(Elf *elf) {
+/* Such a file holds the runtime's error names and its version. */
+Version identity_static_runtime(Elf *elf) {
     enum { LARGEST_DATA = 8 << 20 };
     if (!elf_section(elf, ".nv_fatbin").size || elf_section(elf, ".rodata").size > LARGEST_DATA)
         return (Version){0};
@@ -224,8 +224,8 @@ void identity_read(Arena *arena, Elf *elf, const char *real_name, Summary *summa
     } else if (str_equal(stem, "libnccl")) {
         identity->version = version_from_function(elf, "ncclGetVersion", 10000);
         identity->cuda = version_prefix(version_after(elf, "+cuda"), 2);
-    } else {
-        identity->cuda = static_runtime_version(elf);
+    } else if (summary->interpreter) {
+        identity->cuda = identity_static_runtime(elf);
     }
     if (!version_known(identity->version) && named.count > 2)
         identity->version = version_prefix(named, 3);

@@ -92,6 +92,8 @@ static const char *read_elf(Summaries *summaries, Elf *elf, const Request *reque
         const char *real = summaries->tree ? tree_real_path(summaries->tree, request->path) : NULL;
         identity_read(arena, elf, path_name(real ? real : request->path), summary);
     }
+    if (request->parts & PART_STATIC_RUNTIME)
+        summary->identity.cuda = identity_static_runtime(elf);
     if (request->parts & PART_HINTS)
         hints_read(arena, elf, summary);
     if (request->parts & PART_NUMPY)

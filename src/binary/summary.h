@@ -23,6 +23,7 @@ enum {
     PART_FEW_IMPORTS = 16, /* less the C++ names without a version, which are most of torch's */
     PART_HINTS = 32,
     PART_NUMPY = 64,
+    PART_STATIC_RUNTIME = 128, /* identity.cuda, of a library that has the runtime linked in */
 };
 
 typedef struct {

@@ -96,8 +96,9 @@ StrList trait_list(Arena *arena, const Traits *traits, TraitKind trait) {
 bool trait_matches(const Traits *traits, TraitKind trait, const char *text) {
     char pattern[128];
     for (const char *at = traits->value[trait]; at && *at; at += *at == ',') {
-        int length = (int)strcspn(at, ",");
-        snprintf(pattern, sizeof pattern, "%.*s", length, at);
+        size_t length = strcspn(at, ","), kept = length < sizeof pattern ? length : sizeof pattern - 1;
+        memcpy(pattern, at, kept);
+        pattern[kept] = '\0';
         if (str_matches(text, pattern))
             return true;
         at += length;
@@ -114,15 +115,22 @@ TraitRows packages_with_trait(Knowledge *knowledge, TraitKind trait) {
     return rows;
 }
 
-bool package_is_library(Knowledge *knowledge, const char *name) {
+static void *list_library_packages(Knowledge *knowledge) {
+    Map *names = ARENA_NEW(knowledge_arena(knowledge), Map);
     Table table = knowledge_table(knowledge, "libraries.tsv");
     FOR_EACH (row, table) {
-        const char *wheel = row_text(row, "wheel");
-        const char *rest = wheel && str_starts(name, wheel) ? name + strlen(wheel) : NULL;
-        if (str_equal(name, row_text(row, "conda")) ||
-            (str_starts(rest, "-cu") && !rest[3 + strspn(rest + 3, "0123456789")]) ||
-            str_equal(rest, ""))
-            return true;
+        const char *cells[] = {row_text(row, "wheel"), row_text(row, "conda")};
+        for (size_t i = 0; i < ARRAY_COUNT(cells); i++)
+            if (cells[i])
+                map_set(knowledge_arena(knowledge), names, cells[i], row);
     }
-    return package_traits(knowledge, name, NULL)->value[TRAIT_LIBRARY] != NULL;
+    return names;
+}
+
+bool package_is_library(Knowledge *knowledge, const char *name) {
+    const Map *names = knowledge_derived(knowledge, "library packages", list_library_packages);
+    const char *suffix = strrchr(name, '-');
+    bool for_one_cuda = str_starts(suffix, "-cu") && is_digit(suffix[3]);
+    return map_get(names, for_one_cuda ? str_slice(knowledge_arena(knowledge), name, (size_t)(suffix - name)) : name) ||
+           package_traits(knowledge, name, NULL)->value[TRAIT_LIBRARY];
 }

@@ -6,7 +6,7 @@
 #include <string.h>
 
 enum { OLD_HEADER = 16, OLD_ENTRY = 12, NEW_HEADER = 48, NEW_ENTRY = 24, LARGEST_CACHE = 16 << 20 };
-enum { LONGEST_SONAME = 255, MOST_FOLDERS = 1024 };
+enum { MOST_FOLDERS = 1024 };
 
 static bool has_magic(Cursor data, uint64_t at, const char *magic) {
     cursor_at(&data, at);
@@ -97,12 +97,14 @@ StrList loader_cache_lookup(Arena *arena, Tree *tree, const LoaderCache *cache, 
                             unsigned machine) {
     StrList paths = {0};
     Cursor table = cache->data;
+    size_t size = strlen(name) + 1;
     for (uint64_t i = 0; i < cache->count && !table.failed; i++) {
         uint64_t at = cache->entries + i * cache->entry_size;
         uint32_t flags = cursor_u32(cursor_at(&table, at)), key = cursor_u32(&table);
         uint32_t value = cursor_u32(&table);
-        if (!is_for_machine(flags, machine) ||
-            !str_equal(cursor_string_at(cache->data, cache->strings + key, LONGEST_SONAME), name))
+        uint64_t start = cache->strings + key;
+        if (start > table.size || size > table.size - start ||
+            memcmp(table.data + start, name, size) != 0 || !is_for_machine(flags, machine))
             continue;
         const char *path = cursor_string_at(cache->data, cache->strings + value, LONGEST_PATH);
         if (path)

@@ -51,40 +51,76 @@ VersionFact conda_lowest_dependency(Collector *collector, const char *prefix, co
     return (VersionFact){0};
 }
 
-/* A record's details of each file run to megabytes, and follow the two lists that are wanted. So it
- * is read only as far as these go, which is no JSON that a parser would take. */
-static char *record_start(Collector *collector, Arena *scratch, const char *path) {
-    enum { FIRST = 16 << 10, LARGEST = 16 << 20, COST_SHARE = 16 };
-    File file;
-    if (tree_open(collector->tree, path, &file))
-        return NULL;
-    char *text = NULL;
-    for (size_t limit = FIRST, have = 0; limit <= LARGEST; limit *= 4) {
-        size_t size = file.info.size < limit ? (size_t)file.info.size : limit;
-        char *larger = arena_alloc(scratch, size + 1);
-        text = have ? memcpy(larger, text, have) : larger;
-        if (!tree_charge(collector->tree, size / COST_SHARE) ||
-            !file_read_at(&file, have, text + have, size - have) || size < limit ||
-            (str_contains(str_after(text, "\"files\":"), "]") &&
-             str_contains(text, "\"depends\":")))
-            break;
-        have = size;
-    }
-    file_close(&file);
-    return text;
+/* What is wanted of a record. */
+typedef struct {
+    Arena *arena;
+    StrList dependencies, native_files, programs;
+    const char *metadata; /* the folder of the Python distribution that it holds, or NULL */
+    enum { IN_NEITHER, IN_DEPENDS, IN_FILES } list;
+    unsigned lists_read; /* a bit for each */
+} Record;
+
+static void take_file(Record *record, const char *file) {
+    Arena *arena = record->arena;
+    if (is_native_file_name(file))
+        VEC_PUSH(arena, record->native_files, str_copy(arena, file));
+    else if (str_starts(file, "bin/") && !strchr(file, '.'))
+        VEC_PUSH(arena, record->programs, str_copy(arena, file));
+    else if (!record->metadata && strstr(file, "-info/") && !str_contains(file, "vendor/") &&
+             (str_ends(file, "/METADATA") || str_ends(file, "/PKG-INFO")))
+        record->metadata = path_name(path_parent(arena, file));
 }
 
-/* The strings of the list under a key. */
-static StrList list_under(Arena *scratch, const char *record, const char *key) {
-    StrList texts = {0};
-    const char *at = str_after(str_after(record, key), "[");
-    while (at && *(at += strspn(at, " \t\r\n,")) == '"') {
-        const char *end = strchr(at + 1, '"');
-        if (end)
-            VEC_PUSH(scratch, texts, str_slice(scratch, at + 1, (size_t)(end - at) - 1));
-        at = end ? end + 1 : NULL;
+static bool is_complete(const Record *record) {
+    return record->lists_read == (1U << IN_DEPENDS | 1U << IN_FILES);
+}
+
+/* Takes the strings of a piece of JSON, and returns how far those go that it holds whole. */
+static size_t take_strings(Record *record, char *piece) {
+    char *at = piece;
+    while (!is_complete(record)) {
+        char *start = strchr(at, '"'), *end = start ? strchr(start + 1, '"') : NULL;
+        if (record->list && memchr(at, ']', start ? (size_t)(start - at) : strlen(at))) {
+            record->lists_read |= 1U << record->list;
+            record->list = IN_NEITHER;
+        }
+        while (end && end[-1] == '\\')
+            end = strchr(end + 1, '"');
+        if (!end)
+            break;
+        *end = '\0';
+        if (record->list == IN_FILES)
+            take_file(record, start + 1);
+        else if (record->list == IN_DEPENDS)
+            VEC_PUSH(record->arena, record->dependencies, str_copy(record->arena, start + 1));
+        else
+            record->list = str_equal(start + 1, "files")     ? IN_FILES
+                           : str_equal(start + 1, "depends") ? IN_DEPENDS
+                                                             : IN_NEITHER;
+        at = end + 1;
     }
-    return texts;
+    return (size_t)(at - piece);
+}
+
+/* A record's details of each file run to megabytes, and follow the two lists that are wanted. So it
+ * is read only as far as these go, which is no JSON that a parser would take. */
+static Record record_read(Collector *collector, const char *path) {
+    enum { FIRST = 8 << 10, PIECE = 64 << 10, COST_SHARE = 16 };
+    Record record = {collector->arena};
+    File file;
+    if (tree_open(collector->tree, path, &file))
+        return record;
+    char piece[PIECE + 1];
+    for (uint64_t at = 0, taken = 1; taken && at < file.info.size && !is_complete(&record); at += taken) {
+        size_t most = at ? PIECE : FIRST;
+        size_t size = file.info.size - at < most ? (size_t)(file.info.size - at) : most;
+        if (!tree_charge(collector->tree, size / COST_SHARE) || !file_read_at(&file, at, piece, size))
+            break;
+        piece[size] = '\0';
+        taken = take_strings(&record, piece);
+    }
+    file_close(&file);
+    return record;
 }
 
 typedef struct {
@@ -93,15 +129,11 @@ typedef struct {
     Map python_names; /* of the conda packages that hold a distribution */
 } Reading;
 
-static Package *distribution_within(const Reading *reading, const char *name, StrList files) {
-    const char *prefix = reading->target->python.prefix, *metadata = NULL;
-    FOR_EACH (file, files)
-        if (!metadata && (str_ends(*file, "-info/METADATA") || str_ends(*file, "-info/PKG-INFO")) &&
-            !str_contains(*file, "vendor/"))
-            metadata = path_name(path_parent(reading->collector->arena, *file));
+static Package *distribution_within(const Reading *reading, const char *name, const char *metadata) {
+    const char *prefix = reading->target->python.prefix;
     tree_charge(reading->collector->tree, reading->target->packages.count);
     FOR_EACH (package, reading->target->packages)
-        if (package->source && path_within(package->site, prefix) &&
+        if (package->site != prefix && path_within(package->site, prefix) &&
             (metadata ? str_equal(path_name(package->source), metadata)
                       : str_equal(package->name, name) && package->from_conda))
             return package;
@@ -119,15 +151,14 @@ static void add_dependency(Arena *arena, Package *package, const char *dependenc
     VEC_PUSH(arena, package->requirements, (Requirement){name, ""});
 }
 
-static void read_record(Reading *reading, const char *path, Arena *scratch) {
+static void read_record(Reading *reading, const char *path) {
     Collector *collector = reading->collector;
     Arena *arena = collector->arena;
     const char *prefix = reading->target->python.prefix, *own = conda_package_name(arena, path);
     const char *name = package_name_normal(arena, own, strlen(own));
     const char *release = path_name(path) + strlen(own) + 1;
-    const char *record = record_start(collector, scratch, path);
-    StrList files = list_under(scratch, record, "\"files\":");
-    Package *package = distribution_within(reading, name, files);
+    Record record = record_read(collector, path);
+    Package *package = distribution_within(reading, name, record.metadata);
     if (package && !package->from_conda) /* pip has since put another release in its place */
         return;
     if (package) {
@@ -142,20 +173,13 @@ static void read_record(Reading *reading, const char *path, Arena *scratch) {
                              .installer = "conda",
                              .from_conda = true};
     }
-    FOR_EACH (file, files)
-        if (is_native_file_name(path_name(*file)))
-            VEC_PUSH(arena, package->native_files,
-                     package->site == prefix ? str_copy(arena, *file)
-                                             : path_join(arena, prefix, *file));
-    StrList dependencies = list_under(scratch, record, "\"depends\":");
-    FOR_EACH (dependency, dependencies)
+    FOR_EACH (dependency, record.dependencies)
         if (**dependency != '_')
             add_dependency(arena, package, *dependency);
-    if (!version_known(package->cuda))
-        return;
+    /* A package for CUDA without libraries has its GPU code in its programs. */
+    StrList files = record.native_files.count || !version_known(package->cuda) ? record.native_files : record.programs;
     FOR_EACH (file, files)
-        if (str_starts(*file, "bin/") && !strchr(*file, '.') && !package->native_files.count)
-            VEC_PUSH(arena, package->native_files, path_join(arena, prefix, *file));
+        VEC_PUSH(arena, package->native_files, package->site == prefix ? *file : path_join(arena, prefix, *file));
 }
 
 void conda_collect(Collector *collector, Target *target) {
@@ -163,11 +187,8 @@ void conda_collect(Collector *collector, Target *target) {
     StrList records = target->python.prefix ? tree_glob_in(collector->tree, target->python.prefix,
                                                            "conda-meta/*-*-*.json")
                                             : (StrList){0};
-    FOR_EACH (record, records) {
-        Arena *scratch = arena_create();
-        read_record(&reading, *record, scratch);
-        arena_destroy(scratch);
-    }
+    FOR_EACH (record, records)
+        read_record(&reading, *record);
     FOR_EACH (package, target->packages)
         FOR_EACH (requirement, package->requirements) {
             const char *name = map_get(&reading.python_names, requirement->name);

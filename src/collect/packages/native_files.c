@@ -39,9 +39,9 @@ static void add_file(Collector *collector, Package *package, const char *file) {
 }
 
 /* Each line is PATH,HASH,SIZE, and a path with a comma stands in quotes. */
-static void take_lines(Collector *collector, Package *package, char *lines, const char *end) {
-    for (char *mark = lines; (mark = memmem(mark, (size_t)(end - mark), ".so", 3));) {
-        char *start = mark, *stop = mark + 3 + strspn(mark + 3, ".0123456789");
+static void take_lines(Collector *collector, Package *package, const char *lines) {
+    for (const char *mark = lines; (mark = strstr(mark, ".so"));) {
+        const char *start = mark, *stop = mark + 3 + strspn(mark + 3, ".0123456789");
         mark += 3;
         if (*stop != ',' && *stop != '"')
             continue;
@@ -52,7 +52,6 @@ static void take_lines(Collector *collector, Package *package, char *lines, cons
         if (is_native_file_name(file))
             add_file(collector, package, file);
         mark = stop + strcspn(stop, "\n");
-        mark = mark < end ? mark : (char *)end;
     }
 }
 
@@ -75,7 +74,7 @@ bool native_files_of_record(Collector *collector, Package *package) {
         const char *last = at + length < size ? memrchr(piece, '\n', length) : NULL;
         length = last ? (size_t)(last - piece) + 1 : length;
         piece[length] = '\0';
-        take_lines(collector, package, piece, piece + length);
+        take_lines(collector, package, piece);
         at += length;
     }
     file_close(&file);
@@ -153,6 +152,7 @@ void native_files_of_folders(Collector *collector, Target *target) {
     StrList eggs = {0}, owners = {0};
     FOR_EACH (package, target->packages) {
         FOR_EACH (file, package->native_files)
+            if (!str_ends(package->source, ".json"))
             map_set(arena, &search.listed, native_file_path(arena, package, *file), &search);
         if (!str_ends(package->source, ".egg-info") || !str_ends(package->site, "-packages"))
             continue;
@@ -204,7 +204,10 @@ void native_files_verify(Collector *collector, Target *target) {
     FOR_EACH (package, target->packages) {
         const Traits *traits =
             package_traits(collector->knowledge, package->name, package->release);
-        if (!traits->value[TRAIT_PLAIN] && !package_is_library(collector->knowledge, package->name))
+        /* conda's own packages hold thousands of links, and it keeps two from claiming one file. */
+        if (traits->value[TRAIT_PLAIN] || (str_ends(package->source, ".json") && !version_known(package->cuda)))
+            continue;
+        if (!package_is_library(collector->knowledge, package->name))
             find_lost(collector, package);
         FOR_EACH (file, package->native_files) {
             const char *path = native_file_path(arena, package, *file);
