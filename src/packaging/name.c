@@ -1,5 +1,9 @@
 #include "packaging/name.h"
 
+#include "base/path.h"
+
+#include <string.h>
+
 static bool is_separator(char c) {
     return c == '-' || c == '_' || c == '.';
 }
@@ -20,4 +24,11 @@ const char *package_name_normal(Arena *arena, const char *name, size_t length) {
         else if (!i || !is_separator(name[i - 1]))
             *end++ = '-';
     return normal;
+}
+
+const char *conda_package_name(Arena *arena, const char *record) {
+    char *name = str_copy(arena, path_name(record));
+    for (int i = 0; i < 2 && strrchr(name, '-'); i++)
+        *strrchr(name, '-') = '\0';
+    return name;
 }

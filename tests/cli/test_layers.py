@@ -30,7 +30,7 @@ RANK = {folder: rank for rank, layer in enumerate(LAYERS) for folder in layer}
 PURE = {"packaging", "knowledge", "facts", "rules", "plan", "report"}
 READS_FILES = {"os", "tree", "binary", "loader", "recipe", "collect", "probe"}
 # No files of these folders use each other in a circle.
-ACYCLIC = ["collect/host", "collect/image"]
+ACYCLIC = ["collect"]
 
 # Headers through which no system call is declared, and those of C, whose calls are listed below.
 PORTABLE_HEADER = re.compile(
@@ -118,6 +118,11 @@ def test_a_folder_includes_only_earlier_layers():
 def test_files_do_not_use_each_other_in_a_circle(folder):
     pairs = list(dependencies(sources_in(folder)))
     assert pairs and cycle(pairs) == []
+
+
+def test_the_sub_folders_of_collect_do_not_use_each_other_in_a_circle():
+    pairs = dependencies(sources_in("collect"))
+    assert cycle((user.split("/")[1], used.split("/")[1]) for user, used in pairs) == []
 
 
 @pytest.mark.parametrize(

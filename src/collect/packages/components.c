@@ -3,6 +3,7 @@
 #include "base/path.h"
 #include "collect/packages/discovered.h"
 #include "collect/packages/distributions.h"
+#include "collect/packages/frameworks.h"
 #include "collect/packages/native_files.h"
 #include "collect/python/python.h"
 #include "facts/dependencies.h"

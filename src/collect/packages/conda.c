@@ -7,29 +7,6 @@
 
 #include <string.h>
 
-const char *conda_package_name(Arena *arena, const char *record) {
-    char *name = str_copy(arena, path_name(record));
-    for (int i = 0; i < 2 && strrchr(name, '-'); i++)
-        *strrchr(name, '-') = '\0';
-    return name;
-}
-
-const char *conda_owner(Collector *collector, const char *prefix, const Library *library) {
-    Arena *arena = collector->arena;
-    const char *listed = str_format(arena, "/%s\"", path_name(library->name));
-    StrList records = tree_glob_in(collector->tree, prefix, "conda-meta/*.json");
-    FOR_EACH (record, records) {
-        const char *name = conda_package_name(arena, *record);
-        bool may_own = str_contains(name, "torch") ? library->kind.role == ROLE_NONE
-                                                   : str_contains(name, "cudatoolkit") ||
-                                                         str_contains(name, library->kind.id) ||
-                                                         str_equal(name, library->kind.conda);
-        if (may_own && str_contains(tree_text(collector->tree, *record), listed))
-            return name;
-    }
-    return NULL;
-}
-
 VersionFact conda_lowest_dependency(Collector *collector, const char *prefix, const char *package,
                                     const char *dependency) {
     /* `depends` stands before the list of files, which runs to megabytes. */

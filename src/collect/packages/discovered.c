@@ -1,11 +1,11 @@
 #include "collect/packages/discovered.h"
 
 #include "base/path.h"
-#include "collect/packages/conda.h"
 #include "collect/packages/loading.h"
 #include "collect/packages/native_files.h"
 #include "collect/packages/reader.h"
 #include "knowledge/cuda.h"
+#include "packaging/name.h"
 
 #include <string.h>
 

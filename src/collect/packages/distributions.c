@@ -133,19 +133,3 @@ void distributions_collect(Collector *collector, const Host *host, Target *targe
     FOR_EACH (package, target->packages)
         package->unrelated = !bears_on_cuda(collector->knowledge, package);
 }
-
-void distributions_find_owner(Collector *collector, const Target *target, Library *library) {
-    const char *prefix = target->python.prefix ? target->python.prefix : target->path;
-    if (prefix && (!library->path || path_within(library->path, prefix)))
-        library->package = conda_owner(collector, prefix, library);
-    library->package_from_conda = library->package != NULL;
-    FOR_EACH (package, target->packages) {
-        if (package->unrelated || str_ends(package->source, ".json") ||
-            (library->path && !path_within(library->path, package->site)))
-            continue;
-        FOR_EACH (file, package->native_files)
-            if (!library->package && str_equal(path_name(*file), path_name(library->name)))
-                library->package =
-                    str_format(collector->arena, "%s==%s", package->name, package->release);
-    }
-}

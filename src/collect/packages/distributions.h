@@ -7,6 +7,3 @@
 Packages distributions_list(Collector *collector, const Python *python);
 /* Fills in the target's packages, conda's too, with what they require and their native files. */
 void distributions_collect(Collector *collector, const Host *host, Target *target);
-
-/* Names the installed package that lists a library, for one that is missing or corrupt. */
-void distributions_find_owner(Collector *collector, const Target *target, Library *library);

@@ -1,5 +1,5 @@
 #include "base/path.h"
-#include "collect/packages/components.h"
+#include "collect/packages/frameworks.h"
 
 /* cupy-cuda12x is for any CUDA 12; cupy-cuda102 is for 10.2. */
 static Version cuda_of_package(const char *package) {

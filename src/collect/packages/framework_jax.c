@@ -1,5 +1,5 @@
 #include "base/path.h"
-#include "collect/packages/components.h"
+#include "collect/packages/frameworks.h"
 #include "collect/python/python.h"
 
 /* The newest plugin wins where several are installed. */

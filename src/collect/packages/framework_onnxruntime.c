@@ -1,4 +1,4 @@
-#include "collect/packages/components.h"
+#include "collect/packages/frameworks.h"
 
 static bool takes_from_wheels(const Stack *stack) {
     Loads loads = process_loads(stack->process);

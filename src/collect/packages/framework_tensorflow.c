@@ -1,4 +1,4 @@
-#include "collect/packages/components.h"
+#include "collect/packages/frameworks.h"
 
 #include <string.h>
 

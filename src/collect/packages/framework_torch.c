@@ -1,6 +1,6 @@
 #include "base/path.h"
-#include "collect/packages/components.h"
 #include "collect/packages/conda.h"
+#include "collect/packages/frameworks.h"
 
 #include <string.h>
 

@@ -1,7 +1,7 @@
 /* From the loads of a process to facts about libraries. */
 #include "base/path.h"
-#include "collect/packages/distributions.h"
 #include "collect/stack/copies.h"
+#include "collect/stack/owner.h"
 #include "collect/stack/stack.h"
 #include "collect/stack/unresolved.h"
 #include "knowledge/cuda.h"
@@ -138,13 +138,6 @@ static bool holds_code_that_matters(const Library *library) {
     return library->own || role == ROLE_CORE || role == ROLE_FEATURE || role == ROLE_PERIPHERAL;
 }
 
-const char *worker_stem(const char *soname) {
-    int major = version_parse(str_after(soname, ".so.")).part[0];
-    if (str_starts(soname, "libcudnn") && major >= 8)
-        return major == 8 ? "libcudnn_ops_infer" : "libcudnn_graph";
-    return str_starts(soname, "libcublas.") && major >= 10 ? "libcublasLt" : NULL;
-}
-
 /* cuDNN's other parts are left alone, for they may be of another release than the worker. */
 static void adopt_worker_versions(Arena *arena, Libraries *libraries) {
     FOR_EACH (front, *libraries) {
@@ -255,7 +248,7 @@ void stack_finish(Stack *stack) {
             gaps_add(collector->arena, collector->unchecked, library.path,
                      str_format(collector->arena, "it %s", library.problem));
         if ((library.state != LIBRARY_OK || library.problem) && library.kind.role != ROLE_DRIVER)
-            distributions_find_owner(collector, stack->target, &library);
+            library_find_owner(collector, stack->target, &library);
         copies_find(stack, load, &library);
         VEC_PUSH(collector->arena, *libraries, library);
     }

@@ -167,3 +167,10 @@ void stack_open_lazy_libraries(Stack *stack) {
     stack_open(stack, "libcuda.so.1", driver_caller(stack), NEED_FOR_GPU);
     open_cudnn_parts(stack);
 }
+
+const char *worker_stem(const char *soname) {
+    int major = version_parse(str_after(soname, ".so.")).part[0];
+    if (str_starts(soname, "libcudnn") && major >= 8)
+        return major == 8 ? "libcudnn_ops_infer" : "libcudnn_graph";
+    return str_starts(soname, "libcublas.") && major >= 10 ? "libcublasLt" : NULL;
+}

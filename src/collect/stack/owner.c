@@ -1,0 +1,36 @@
+#include "collect/stack/owner.h"
+
+#include "base/path.h"
+#include "packaging/name.h"
+
+static const char *conda_owner(Collector *collector, const char *prefix, const Library *library) {
+    Arena *arena = collector->arena;
+    const char *listed = str_format(arena, "/%s\"", path_name(library->name));
+    StrList records = tree_glob_in(collector->tree, prefix, "conda-meta/*.json");
+    FOR_EACH (record, records) {
+        const char *name = conda_package_name(arena, *record);
+        bool may_own = str_contains(name, "torch") ? library->kind.role == ROLE_NONE
+                                                   : str_contains(name, "cudatoolkit") ||
+                                                         str_contains(name, library->kind.id) ||
+                                                         str_equal(name, library->kind.conda);
+        if (may_own && str_contains(tree_text(collector->tree, *record), listed))
+            return name;
+    }
+    return NULL;
+}
+
+void library_find_owner(Collector *collector, const Target *target, Library *library) {
+    const char *prefix = target->python.prefix ? target->python.prefix : target->path;
+    if (prefix && (!library->path || path_within(library->path, prefix)))
+        library->package = conda_owner(collector, prefix, library);
+    library->package_from_conda = library->package != NULL;
+    FOR_EACH (package, target->packages) {
+        if (package->unrelated || str_ends(package->source, ".json") ||
+            (library->path && !path_within(library->path, package->site)))
+            continue;
+        FOR_EACH (file, package->native_files)
+            if (!library->package && str_equal(path_name(*file), path_name(library->name)))
+                library->package =
+                    str_format(collector->arena, "%s==%s", package->name, package->release);
+    }
+}
