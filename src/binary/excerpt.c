@@ -9,7 +9,7 @@
 enum {
     CHUNK = 16 << 10,
     HEAD = 40 << 20, /* not counting GPU code */
-    TAIL = EXCERPT_WHOLE - HEAD,
+    TAIL = 24 << 20,
     ALL = 96 << 20,
     CONTAINER_HEADER = 16,
     ENTRY_HEADER = 48,
@@ -160,10 +160,11 @@ static int read_excerpt(Bytes *self, uint64_t offset, void *data, size_t size, s
     return excerpt->may_go_back && file_read_at(excerpt->source, offset, data, size) ? 0 : EIO;
 }
 
-File excerpt_read(Arena *scratch, File *source, const char *name, bool may_go_back) {
+File excerpt_read(Arena *scratch, File *source, const char *name, bool may_go_back, bool *whole) {
     Excerpt *excerpt = ARENA_NEW(scratch, Excerpt);
     *excerpt = (Excerpt){{read_excerpt}, scratch, source, may_go_back, str_starts(name, "libcu")};
     pass(excerpt);
+    *whole = excerpt->plain <= HEAD && excerpt->held <= ALL;
     return (File){.descriptor = -1,
                   .info = source->info,
                   .error = source->error,

@@ -7,9 +7,6 @@
 
 #include "tree/tree.h"
 
-/* A file of up to this size is kept whole, but for its GPU code. */
-enum { EXCERPT_WHOLE = 64 << 20 };
-
 /* A file that reads from the excerpt. Any other read goes back to `source` where `may_go_back`,
- * and otherwise sets the file's `error`. */
-File excerpt_read(Arena *scratch, File *source, const char *name, bool may_go_back);
+ * and otherwise sets the file's `error`. `whole` says whether all but the GPU code was kept. */
+File excerpt_read(Arena *scratch, File *source, const char *name, bool may_go_back, bool *whole);

@@ -11,7 +11,8 @@ typedef struct {
     StrList *names;
 } NameSearch;
 
-/* As cursor_find(), by way of the word's rarest byte, which is several times as fast for short words. */
+/* As cursor_find(), by way of the word's rarest byte, which is several times as fast for short
+ * words. */
 static bool find_word(Cursor *piece, const char *word, size_t rarest) {
     size_t length = strlen(word);
     for (size_t at = piece->position + rarest; at < piece->size; at++) {

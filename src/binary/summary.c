@@ -139,9 +139,10 @@ static void read_contents(Summaries *summaries, Reader *reader, const Request *r
 static void summarize_in_one_pass(Summaries *summaries, File *file, const char *path,
                                   bool may_go_back) {
     Arena *scratch = arena_create();
-    File excerpt = excerpt_read(scratch, file, path_name(path), may_go_back);
+    bool whole = false;
+    File excerpt = excerpt_read(scratch, file, path_name(path), may_go_back, &whole);
     Summary *summary = ARENA_NEW(summaries->arena, Summary);
-    unsigned parts = ALL_PARTS | (file->info.size <= EXCERPT_WHOLE ? PART_HINTS | PART_NUMPY : 0);
+    unsigned parts = ALL_PARTS | (whole ? PART_HINTS | PART_NUMPY : 0);
     *summary = (Summary){.info = file->info, .parts = parts};
     Reader reader;
     reader_init(&reader, &excerpt, 0, file->info.size);
@@ -210,6 +211,35 @@ const Summary *summaries_get(Summaries *summaries, const char *path, unsigned pa
 
 const Summary *summaries_ask(Summaries *summaries, const char *path, const CodeQuestion *question) {
     return summarize(summaries, (Request){path, PART_CODE, question});
+}
+
+const Summary *summaries_read(Summaries *summaries, const char *path, unsigned parts,
+                              const CodeQuestion *question) {
+    return summarize(summaries, (Request){path, parts, question});
+}
+
+void summaries_adopt(Summaries *summaries, const char *path, const Summary *other) {
+    Summary *own = map_get(&summaries->by_path, path);
+    if (other->state != BINARY_OK)
+        return;
+    if (!own) {
+        map_set(summaries->arena, &summaries->by_path, path,
+                arena_copy(summaries->arena, other, sizeof *other));
+        return;
+    }
+    unsigned news = other->parts & ~own->parts & (PART_CODE | PART_IDENTITY | PART_HINTS);
+    own->parts |= news;
+    if (news & PART_CODE) {
+        own->code = other->code;
+        own->counts = other->counts;
+        own->code_problem = other->code_problem;
+    }
+    if (news & PART_IDENTITY)
+        own->identity = other->identity;
+    if (news & PART_HINTS) {
+        own->has_gpu_code = other->has_gpu_code;
+        own->may_open = other->may_open;
+    }
 }
 
 bool is_system_runtime(const char *soname) {

@@ -100,6 +100,12 @@ Summaries *summaries_create(Arena *arena, Tree *tree);
 const Summary *summaries_get(Summaries *summaries, const char *path, unsigned parts);
 /* Adds only as much of the GPU code as answers the question. */
 const Summary *summaries_ask(Summaries *summaries, const char *path, const CodeQuestion *question);
+/* Both at once. `question` may be NULL. */
+const Summary *summaries_read(Summaries *summaries, const char *path, unsigned parts,
+                              const CodeQuestion *question);
+/* Takes over the code, the identity and the hints of a summary that was made elsewhere, unless the
+ * file could not be read there. Its memory must last as long. */
+void summaries_adopt(Summaries *summaries, const char *path, const Summary *other);
 
 /* Summarises a compressed ELF file as it passes, so that asking for it later reads nothing. */
 void summary_prepare(Arena *arena, File *file, const char *name);

@@ -96,7 +96,8 @@ StrList trait_list(Arena *arena, const Traits *traits, TraitKind trait) {
 bool trait_matches(const Traits *traits, TraitKind trait, const char *text) {
     char pattern[128];
     for (const char *at = traits->value[trait]; at && *at; at += *at == ',') {
-        size_t length = strcspn(at, ","), kept = length < sizeof pattern ? length : sizeof pattern - 1;
+        size_t length = strcspn(at, ","),
+               kept = length < sizeof pattern ? length : sizeof pattern - 1;
         memcpy(pattern, at, kept);
         pattern[kept] = '\0';
         if (str_matches(text, pattern))
@@ -131,6 +132,8 @@ bool package_is_library(Knowledge *knowledge, const char *name) {
     const Map *names = knowledge_derived(knowledge, "library packages", list_library_packages);
     const char *suffix = strrchr(name, '-');
     bool for_one_cuda = str_starts(suffix, "-cu") && is_digit(suffix[3]);
-    return map_get(names, for_one_cuda ? str_slice(knowledge_arena(knowledge), name, (size_t)(suffix - name)) : name) ||
+    return map_get(names, for_one_cuda
+                              ? str_slice(knowledge_arena(knowledge), name, (size_t)(suffix - name))
+                              : name) ||
            package_traits(knowledge, name, NULL)->value[TRAIT_LIBRARY];
 }

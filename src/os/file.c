@@ -4,14 +4,15 @@
 #include <errno.h>
 #include <fcntl.h>
 #include <limits.h>
+#include <stdatomic.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <sys/stat.h>
 #include <sys/statvfs.h>
 #include <unistd.h>
 
-/* Like errno, it belongs to the process: no caller can forget to pass it on. */
-static ReadFailure first_failure;
+/* Like errno, it belongs to the thread: no caller can forget to pass it on. */
+static _Thread_local ReadFailure first_failure;
 
 const ReadFailure *os_failure(void) {
     return first_failure.error ? &first_failure : NULL;
@@ -22,7 +23,8 @@ void os_forget_failure(void) {
 }
 
 static FileInfo watched;
-static bool watching, watched_was_read;
+static bool watching;
+static atomic_bool watched_was_read;
 
 void os_watch_file(const char *path) {
     watching = os_stat(path, true, &watched) == 0 && watched.type == FILE_REGULAR;
@@ -35,8 +37,9 @@ bool os_watched_file_was_read(void) {
 
 void os_note_reading(int descriptor) {
     struct stat status;
-    watched_was_read |= watching && fstat(descriptor, &status) == 0 &&
-                        status.st_dev == watched.device && status.st_ino == watched.inode;
+    if (watching && fstat(descriptor, &status) == 0 && status.st_dev == watched.device &&
+        status.st_ino == watched.inode)
+        watched_was_read = true;
 }
 
 static int failed(const char *path, int error) {

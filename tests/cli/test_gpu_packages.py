@@ -50,7 +50,10 @@ def test_a_package_that_no_table_names(world):
 
 @pytest.mark.parametrize(
     ("machine", "cause"),
-    [({"gpu": "V100", "driver": "580"}, "gpu-too-old"), (A100 | {"driver": "470"}, "driver-too-old")],
+    [
+        ({"gpu": "V100", "driver": "580"}, "gpu-too-old"),
+        (A100 | {"driver": "470"}, "driver-too-old"),
+    ],
 )
 def test_it_meets_the_same_rules(world, machine, cause):
     runtime(world)

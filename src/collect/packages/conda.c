@@ -88,10 +88,12 @@ static Record record_read(Collector *collector, const char *path) {
     if (tree_open(collector->tree, path, &file))
         return record;
     char piece[PIECE + 1];
-    for (uint64_t at = 0, taken = 1; taken && at < file.info.size && !is_complete(&record); at += taken) {
+    for (uint64_t at = 0, taken = 1; taken && at < file.info.size && !is_complete(&record);
+         at += taken) {
         size_t most = at ? PIECE : FIRST;
         size_t size = file.info.size - at < most ? (size_t)(file.info.size - at) : most;
-        if (!tree_charge(collector->tree, size / COST_SHARE) || !file_read_at(&file, at, piece, size))
+        if (!tree_charge(collector->tree, size / COST_SHARE) ||
+            !file_read_at(&file, at, piece, size))
             break;
         piece[size] = '\0';
         taken = take_strings(&record, piece);
@@ -106,7 +108,8 @@ typedef struct {
     Map python_names; /* of the conda packages that hold a distribution */
 } Reading;
 
-static Package *distribution_within(const Reading *reading, const char *name, const char *metadata) {
+static Package *distribution_within(const Reading *reading, const char *name,
+                                    const char *metadata) {
     const char *prefix = reading->target->python.prefix;
     tree_charge(reading->collector->tree, reading->target->packages.count);
     FOR_EACH (package, reading->target->packages)
@@ -154,9 +157,11 @@ static void read_record(Reading *reading, const char *path) {
         if (**dependency != '_')
             add_dependency(arena, package, *dependency);
     /* A package for CUDA without libraries has its GPU code in its programs. */
-    StrList files = record.native_files.count || !version_known(package->cuda) ? record.native_files : record.programs;
+    StrList files = record.native_files.count || !version_known(package->cuda) ? record.native_files
+                                                                               : record.programs;
     FOR_EACH (file, files)
-        VEC_PUSH(arena, package->native_files, package->site == prefix ? *file : path_join(arena, prefix, *file));
+        VEC_PUSH(arena, package->native_files,
+                 package->site == prefix ? *file : path_join(arena, prefix, *file));
 }
 
 void conda_collect(Collector *collector, Target *target) {

@@ -113,9 +113,10 @@ static void settle_cuda(const Loading *loading, bool linked) {
         if (!version_known(cuda->value) && library->kind.role > ROLE_DRIVER)
             take_cuda(cuda, cuda_of_library(collector->knowledge, library->name), library->path);
     if (largest && !version_known(cuda->value))
-        take_cuda(cuda,
-                  summaries_get(collector->summaries, largest->path, PART_STATIC_RUNTIME)->identity.cuda,
-                  largest->path);
+        take_cuda(
+            cuda,
+            summaries_get(collector->summaries, largest->path, PART_STATIC_RUNTIME)->identity.cuda,
+            largest->path);
     if (linked && !version_known(cuda->value))
         *cuda = loading->host->component.cuda;
 }
@@ -212,16 +213,18 @@ static bool is_required(const Target *target, const Package *package) {
     return false;
 }
 
-/* A conda package states each library that it links to as a dependency, so its files need no opening
- * where none of these has to do with CUDA. */
-static bool is_plain_conda_package(const Environment *environment, const Package *package, const Traits *traits) {
+/* A conda package states each library that it links to as a dependency, so its files need no
+ * opening where none of these has to do with CUDA. */
+static bool is_plain_conda_package(const Environment *environment, const Package *package,
+                                   const Traits *traits) {
     Knowledge *knowledge = environment->collector->knowledge;
-    if (!package->from_conda || traits->value[TRAIT_BACKEND] ||
-        traits->value[TRAIT_COMPILES] || !is_required(environment->target, package))
+    if (!package->from_conda || traits->value[TRAIT_BACKEND] || traits->value[TRAIT_COMPILES] ||
+        !is_required(environment->target, package))
         return false;
     FOR_EACH (requirement, package->requirements) {
         const Traits *required = package_traits(knowledge, requirement->name, NULL);
-        if (required->value[TRAIT_FRAMEWORK] || required->value[TRAIT_PART_OF] || package_is_library(knowledge, requirement->name))
+        if (required->value[TRAIT_FRAMEWORK] || required->value[TRAIT_PART_OF] ||
+            package_is_library(knowledge, requirement->name))
             return false;
     }
     return true;
@@ -239,7 +242,8 @@ void discover_package(Environment *environment, Package *package) {
     const Traits *traits = package_traits(collector->knowledge, package->name, package->release);
     if (traits->value[TRAIT_PLAIN] || traits->value[TRAIT_PART_OF] ||
         (!package->native_files.count && !traits->value[TRAIT_COMPILES]) ||
-        package_is_library(collector->knowledge, package->name) || !was_loaded(collector, package) || is_plain_conda_package(environment, package, traits))
+        package_is_library(collector->knowledge, package->name) ||
+        !was_loaded(collector, package) || is_plain_conda_package(environment, package, traits))
         return;
     Survey survey =
         traits->value[TRAIT_COMPILES] ? (Survey){0} : survey_package(environment, package, traits);

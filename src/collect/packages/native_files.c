@@ -153,7 +153,7 @@ void native_files_of_folders(Collector *collector, Target *target) {
     FOR_EACH (package, target->packages) {
         FOR_EACH (file, package->native_files)
             if (!str_ends(package->source, ".json"))
-            map_set(arena, &search.listed, native_file_path(arena, package, *file), &search);
+                map_set(arena, &search.listed, native_file_path(arena, package, *file), &search);
         if (!str_ends(package->source, ".egg-info") || !str_ends(package->site, "-packages"))
             continue;
         VEC_PUSH(arena, eggs,
@@ -205,7 +205,8 @@ void native_files_verify(Collector *collector, Target *target) {
         const Traits *traits =
             package_traits(collector->knowledge, package->name, package->release);
         /* conda's own packages hold thousands of links, and it keeps two from claiming one file. */
-        if (traits->value[TRAIT_PLAIN] || (str_ends(package->source, ".json") && !version_known(package->cuda)))
+        if (traits->value[TRAIT_PLAIN] ||
+            (str_ends(package->source, ".json") && !version_known(package->cuda)))
             continue;
         if (!package_is_library(collector->knowledge, package->name))
             find_lost(collector, package);

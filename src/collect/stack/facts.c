@@ -1,5 +1,6 @@
 /* From the loads of a process to facts about libraries. */
 #include "base/path.h"
+#include "binary/read_ahead.h"
 #include "collect/stack/copies.h"
 #include "collect/stack/owner.h"
 #include "collect/stack/stack.h"
@@ -106,15 +107,23 @@ Library stack_library(Stack *stack, const Load *load, Need need) {
     return library;
 }
 
-void stack_read_code(Stack *stack, Library *library) {
+/* NULL where all the code is to be read. */
+static const CodeQuestion *question_for(const Stack *stack, Coverage coverage) {
     Collector *collector = stack->collector;
-    CodeQuestion question = {.coverage = library->coverage};
+    if (collector->thorough)
+        return NULL;
+    CodeQuestion *question = ARENA_NEW(collector->arena, CodeQuestion);
+    question->coverage = coverage;
     FOR_EACH (gpu, stack->host->gpus)
         if (gpu->capability)
-            VEC_PUSH(collector->arena, question.capabilities, gpu->capability);
-    const Summary *summary = collector->thorough
-                                 ? summaries_get(collector->summaries, library->path, PART_CODE)
-                                 : summaries_ask(collector->summaries, library->path, &question);
+            VEC_PUSH(collector->arena, question->capabilities, gpu->capability);
+    return question;
+}
+
+void stack_read_code(Stack *stack, Library *library) {
+    Collector *collector = stack->collector;
+    const Summary *summary = summaries_read(collector->summaries, library->path, PART_CODE,
+                                            question_for(stack, library->coverage));
     library->code = summary->code;
     /* Large data beside a component's kernels is no sign that it has more of them. */
     library->code.hidden &=
@@ -214,6 +223,26 @@ static void state_other_processor(Stack *stack, Loads loads) {
                             machine_name(machine), machine_name(own)));
 }
 
+/* What stack_library() and stack_read_code() will ask of each file. */
+static ReadAhead *read_ahead(Stack *stack, Loads loads) {
+    Collector *collector = stack->collector;
+    ReadJobs jobs = {0};
+    for (size_t i = stack->joined_at; i < loads.count; i++) {
+        const Load *load = loads.items[i];
+        Library library = {.kind = library_kind(collector->knowledge, file_name(load))};
+        library.own = library.kind.role == ROLE_NONE && is_own(stack, load);
+        unsigned parts = (library.kind.role ? PART_IDENTITY : 0) |
+                         (holds_code_that_matters(&library) ? PART_CODE : 0);
+        if (load_succeeded(load) && (parts & ~load->summary->parts))
+            VEC_PUSH(collector->arena, jobs,
+                     (ReadJob){shortest_path(collector, load->path,
+                                             tree_real_path(collector->tree, load->path)),
+                               parts,
+                               question_for(stack, library.own ? stack->own_coverage : COVER_ANY)});
+    }
+    return read_ahead_start(collector->arena, collector->tree, collector->summaries, jobs);
+}
+
 void stack_finish(Stack *stack) {
     Collector *collector = stack->collector;
     Libraries *libraries = &stack->component->libraries;
@@ -226,7 +255,9 @@ void stack_finish(Stack *stack) {
                        "libc.so.6 was not found");
     if (!stack->joined_at)
         state_other_processor(stack, loads);
+    ReadAhead *ahead = read_ahead(stack, loads);
     Shortfalls shortfalls = unresolved_find(stack);
+    read_ahead_finish(ahead);
     bool strict = denies_executable_stack(stack, loads, libc);
     for (size_t i = 0; i < loads.count; i++) {
         const Load *load = loads.items[i];

@@ -91,10 +91,11 @@ static void judge_lost_files(Judge *judge, const Component *component) {
         component->discovered ? target_package(&judge->facts->target, component->package) : NULL;
     if (!package || !package->lost_files.count)
         return;
-    Finding *finding =
-        finding_add(judge, CAUSE_LIBRARY_CORRUPT, has_lost_its_core(component, package) ? SEVERITY_ERROR : SEVERITY_WARNING, CERTAIN, package->name,
-                    "%s %s is listed as installed, but some of its files are gone", package->name,
-                    package->release);
+    Finding *finding = finding_add(
+        judge, CAUSE_LIBRARY_CORRUPT,
+        has_lost_its_core(component, package) ? SEVERITY_ERROR : SEVERITY_WARNING, CERTAIN,
+        package->name, "%s %s is listed as installed, but some of its files are gone",
+        package->name, package->release);
     finding->package = package->name;
     finding->before_gpu = true;
     FOR_EACH (file, package->lost_files)
