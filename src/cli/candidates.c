@@ -2,7 +2,7 @@
 
 #include "cli/commands.h"
 #include "knowledge/manual.h"
-#include "plan/wishes.h"
+#include "knowledge/planning.h"
 
 #include <string.h>
 
@@ -84,8 +84,9 @@ static void offer_gpus(Buffer *answer) {
 }
 
 static void offer_packages(Buffer *answer) {
-    offer_each(answer, component_names(answer->arena));
-    offer_each(answer, companion_names(answer->arena));
+    Knowledge *knowledge = knowledge_create(answer->arena);
+    offer_each(answer, planned_frameworks(knowledge));
+    offer_each(answer, planned_companions(knowledge));
 }
 
 static void offer_causes(Buffer *answer) {

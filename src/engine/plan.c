@@ -171,9 +171,10 @@ static const char *read_requirements(const PlanRequest *request, Requirements *r
         problem = problem ? problem : requirements_read(requirements, *path);
     problem = problem ? problem : requirements_finish(requirements);
     bool lists_all = request->matrix && !request->requirements.count && !request->files.count;
-    if (!problem && !requirements->wishes.count && !lists_all)
-        return str_format(requirements->arena, "nothing to plan: name a package, of %s",
-                          str_enumerate(requirements->arena, component_names(requirements->arena)));
+    if (!problem && !requirements->requests.count && !lists_all)
+        return str_format(
+            requirements->arena, "nothing to plan: name a package, of %s",
+            str_enumerate(requirements->arena, planned_frameworks(requirements->knowledge)));
     return problem;
 }
 
@@ -203,7 +204,7 @@ const char *engine_plan(Arena *arena, const PlanRequest *request, PlanAnswer *an
     Survey survey = {arena, knowledge, request};
     const char *problem = tables_load(knowledge, request->machine.data);
     problem = problem ? problem : survey_sites(&survey);
-    Requirements requirements = {arena, survey.sites, survey.variables};
+    Requirements requirements = {arena, knowledge, survey.sites, survey.variables};
     problem = problem ? problem : read_requirements(request, &requirements);
     if (problem)
         return problem;
@@ -211,19 +212,19 @@ const char *engine_plan(Arena *arena, const PlanRequest *request, PlanAnswer *an
                            .tables_date = knowledge_date(knowledge),
                            .replaced_tables = knowledge_replaced(knowledge)};
     if (request->matrix) {
-        answer->matrix = matrix_make(knowledge, requirements.wishes, &requirements.source,
+        answer->matrix = matrix_make(knowledge, requirements.requests, &requirements.policy,
                                      host_has_windows_driver(&survey.facts.host));
         return answer->matrix.count ? NULL : "the tables know no GPU build that meets that";
     }
-    Order order = {arena,
-                   knowledge,
-                   requirements.wishes,
-                   survey.sites,
-                   environment_of(&survey),
-                   .source = requirements.source};
-    if (order.python.interpreter)
-        order.installed = survey.installed;
-    problem = plans_make(&order, &answer->plans);
+    PlanInput input = {arena,
+                       knowledge,
+                       requirements.requests,
+                       survey.sites,
+                       environment_of(&survey),
+                       .policy = requirements.policy};
+    if (input.python.interpreter)
+        input.installed = survey.installed;
+    problem = plans_make(&input, &answer->plans);
     state_gaps(&survey, &requirements, &answer->plans);
     answer->diagnosis =
         (Diagnosis){answer->plans.plans.count ? VERDICT_OK : VERDICT_BROKEN, .facts = survey.facts};

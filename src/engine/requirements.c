@@ -3,7 +3,7 @@
 #include "base/path.h"
 #include "engine/tables.h"
 #include "packaging/url.h"
-#include "plan/asked.h"
+#include "plan/requirement.h"
 
 #include <string.h>
 
@@ -23,58 +23,64 @@ static const char *refusal(Arena *arena, const char *text, const char *problem) 
                : str_format(arena, "cannot use the requirement '%s': %s", text, problem);
 }
 
-static const char *take_wish(Requirements *requirements, Wishes *wishes, const Asked *asked) {
-    if (asked->assumes_latest_patch)
+static const char *take_request(Requirements *requirements, PackageRequests *requests,
+                                const ParsedRequirement *parsed) {
+    if (parsed->assumes_latest_patch)
         gaps_add(requirements->arena, &requirements->remarks, "python_full_version",
                  "the markers are read for the latest patch release of this Python");
-    return asked->kind == ASKED_WISH ? wishes_merge(requirements->arena, wishes, asked->wish)
-                                     : NULL;
+    return parsed->kind == REQUIRES_KNOWN
+               ? requests_merge(requirements->knowledge, requests, parsed->request)
+               : NULL;
 }
 
 const char *requirements_add(Requirements *requirements, const char *operand) {
     Arena *arena = requirements->arena;
-    Asked asked;
-    const char *problem = asked_read(arena, operand, requirements->sites, &asked);
-    if (!problem && asked.kind == ASKED_PROJECT)
+    ParsedRequirement parsed;
+    const char *problem =
+        requirement_parse(requirements->knowledge, operand, requirements->sites, &parsed);
+    if (!problem && parsed.kind == REQUIRES_PROJECT)
         problem = "it is neither a package's name nor a wheel; a requirements file goes after -r";
-    if (!problem && asked.wish.variant.kind > VARIANT_CUDA && !asked.wish.wheel)
+    if (!problem && parsed.request.variant.kind > VARIANT_CUDA && !parsed.request.wheel)
         problem = "that build cannot use an NVIDIA GPU; only a CUDA tag, such as +cu126, can be "
                   "planned for";
     if (problem)
         return refusal(arena, operand, problem);
-    return wish_name_of(arena, asked.package)
-               ? take_wish(requirements, &requirements->wishes, &asked)
-               : wish_unknown(arena, asked.package);
+    return request_name_of(requirements->knowledge, parsed.package)
+               ? take_request(requirements, &requirements->requests, &parsed)
+               : request_unknown(requirements->knowledge, parsed.package);
 }
 
 static const char *read_requirement(Requirements *requirements, const PipLine *line, File file) {
     Arena *arena = requirements->arena;
-    Asked asked;
-    const char *problem = asked_read(arena, line->requirement, requirements->sites, &asked);
+    ParsedRequirement parsed;
+    const char *problem =
+        requirement_parse(requirements->knowledge, line->requirement, requirements->sites, &parsed);
     if (problem)
         return refusal(arena, line->text,
                        line->unset ? str_format(arena, "%s is not set", line->unset) : problem);
     /* What a variable stands for is often a token, and is not to be printed. */
     bool has_variable = str_contains(line->text, "${");
-    if (has_variable && asked.wish.url) {
-        asked.wish.url = NULL;
-        gaps_add(arena, &requirements->remarks, asked.wish.text,
+    if (has_variable && parsed.request.url) {
+        parsed.request.url = NULL;
+        gaps_add(arena, &requirements->remarks, parsed.request.text,
                  "its URL holds a variable, so the commands take the same build from its index");
     }
     if (file.limits)
-        return take_wish(requirements, &requirements->limits, &asked);
-    if (asked.kind == ASKED_WISH && str_equal(asked.package, "onnxruntime"))
-        gaps_add(
-            arena, &requirements->remarks, "onnxruntime",
-            "it is the CPU's package, and writes over onnxruntime-gpu; replace it in the file");
-    if (asked.kind == ASKED_PROJECT)
+        return take_request(requirements, &requirements->limits, &parsed);
+    const char *for_gpu = planning_fact(requirements->knowledge, PLANNING_CPU_NAME, parsed.package);
+    if (parsed.kind == REQUIRES_KNOWN && for_gpu)
+        gaps_add(arena, &requirements->remarks, parsed.package,
+                 str_format(arena,
+                            "it is the CPU's package, and writes over %s; replace it in the file",
+                            for_gpu));
+    if (parsed.kind == REQUIRES_PROJECT)
         strlist_add_unique(arena, &requirements->projects,
-                           has_variable ? str_copy(arena, line->text) : asked.package);
-    else if (asked.kind == ASKED_GPU_OTHER)
-        strlist_add_unique(arena, &requirements->gpu_packages, asked.package);
-    else if (asked.kind == ASKED_OTHER)
-        strlist_add_unique(arena, &requirements->packages, asked.package);
-    return take_wish(requirements, &requirements->wishes, &asked);
+                           has_variable ? str_copy(arena, line->text) : parsed.package);
+    else if (parsed.kind == REQUIRES_GPU_OTHER)
+        strlist_add_unique(arena, &requirements->gpu_packages, parsed.package);
+    else if (parsed.kind == REQUIRES_OTHER)
+        strlist_add_unique(arena, &requirements->packages, parsed.package);
+    return take_request(requirements, &requirements->requests, &parsed);
 }
 
 static const char *read_file(Requirements *requirements, File file);
@@ -97,10 +103,12 @@ static const char *include(Requirements *requirements, const PipLine *line, PipO
                      (File){str_copy(arena, path), option.kind == PIP_CONSTRAINTS, from.depth + 1});
 }
 
-static bool forbids_wheel_of_wish(Arena *arena, const char *list) {
+static bool forbids_wheel_of_request(const Requirements *requirements, const char *list) {
+    Arena *arena = requirements->arena;
     StrList names = str_words(arena, str_lower(arena, list), ",");
     FOR_EACH (name, names)
-        if (str_equal(*name, ":all:") || wish_name_of(arena, str_replace(arena, *name, "_", "-")))
+        if (str_equal(*name, ":all:") ||
+            request_name_of(requirements->knowledge, str_replace(arena, *name, "_", "-")))
             return true;
     return false;
 }
@@ -108,9 +116,9 @@ static bool forbids_wheel_of_wish(Arena *arena, const char *list) {
 static const char *read_option(Requirements *requirements, PipLine line, PipOption option,
                                File file) {
     Arena *arena = requirements->arena;
-    if (strlen(line.text) > LONGEST_WISH)
+    if (strlen(line.text) > LONGEST_REQUEST)
         return str_format(arena, "its options are longer than the limit of %d characters",
-                          LONGEST_WISH);
+                          LONGEST_REQUEST);
     if (option.kind == PIP_INCLUDE || option.kind == PIP_CONSTRAINTS)
         return include(requirements, &line, option, file);
     line.text = str_copy(arena, line.text);
@@ -119,7 +127,7 @@ static const char *read_option(Requirements *requirements, PipLine line, PipOpti
     if (option.kind == PIP_PRE)
         gaps_add(arena, &requirements->remarks, "--pre",
                  "pip may take a pre-release, and the plan is of releases only");
-    if (option.kind == PIP_NO_BINARY && forbids_wheel_of_wish(arena, option.value))
+    if (option.kind == PIP_NO_BINARY && forbids_wheel_of_request(requirements, option.value))
         gaps_add(arena, &requirements->remarks, "--no-binary",
                  "pip would look for source to compile, and the plan is of wheels");
     return indexes_add(arena, &requirements->indexes, &line, option, &requirements->remarks);
@@ -188,15 +196,16 @@ static void state_others(Requirements *requirements, StrList names, size_t most,
 const char *requirements_finish(Requirements *requirements) {
     enum { MOST_NAMED = 5, MOST_NAMED_THAT_MATTER = 40 };
     Arena *arena = requirements->arena;
-    bool needs_torch = false;
-    FOR_EACH (wish, requirements->wishes)
-        needs_torch |= wish_is_companion(wish);
-    if (needs_torch && !wishes_find(requirements->wishes, "torch"))
-        VEC_PUSH(arena, requirements->wishes, (Wish){"torch", .text = "torch"});
+    const char *primary = primary_framework(requirements->knowledge);
+    bool needs_primary = false;
+    FOR_EACH (request, requirements->requests)
+        needs_primary |= is_companion(requirements->knowledge, request->name);
+    if (needs_primary && !requests_find(requirements->requests, primary))
+        VEC_PUSH(arena, requirements->requests, (PackageRequest){primary, .text = primary});
     const char *problem = NULL;
     FOR_EACH (limit, requirements->limits)
-        if (!problem && wishes_find(requirements->wishes, limit->name))
-            problem = wishes_merge(arena, &requirements->wishes, *limit);
+        if (!problem && requests_find(requirements->requests, limit->name))
+            problem = requests_merge(requirements->knowledge, &requirements->requests, *limit);
     state_others(requirements, requirements->gpu_packages, MOST_NAMED_THAT_MATTER,
                  "not in the tables, and may need or bring other GPU builds than those planned; "
                  "run `whycuda` once the whole file is installed");
@@ -205,6 +214,7 @@ const char *requirements_finish(Requirements *requirements) {
     state_others(requirements, requirements->packages, MOST_NAMED,
                  "not in the tables; install the rest of the file after the plan");
     return problem ? problem
-                   : indexes_resolve(arena, &requirements->indexes, requirements->wishes,
-                                     &requirements->source, &requirements->remarks);
+                   : indexes_resolve(requirements->knowledge, &requirements->indexes,
+                                     requirements->requests, &requirements->policy,
+                                     &requirements->remarks);
 }

@@ -3,18 +3,19 @@
 
 #include "plan/indexes.h"
 
-/* Start with the first three. */
+/* Start with the first four. */
 typedef struct {
     Arena *arena;
+    Knowledge *knowledge;
     Sites sites;         /* decide the markers */
     Variables variables; /* for ${NAME} */
-    Wishes wishes;
-    TorchSource source;
+    PackageRequests requests;
+    IndexPolicy policy;
     Gaps remarks; /* lines that could change the builds, and that the plan does not go by */
     Gaps others;  /* packages that the tables do not cover */
 
     /* Gathered for requirements_finish(). */
-    Wishes limits; /* of -c files: they narrow a wish, and make none */
+    PackageRequests limits; /* of -c files: they narrow a request, and make none */
     Indexes indexes;
     StrList packages, gpu_packages, projects;
     size_t lines, files;
@@ -26,5 +27,5 @@ typedef struct {
 /* An operand must be a GPU build of a package that the tables cover. */
 const char *requirements_add(Requirements *requirements, const char *operand);
 const char *requirements_read(Requirements *requirements, const char *path);
-/* Adds torch for its companions, and applies the limits and the indexes. */
+/* Adds the primary framework for its companions, and applies the limits and the indexes. */
 const char *requirements_finish(Requirements *requirements);

@@ -5,6 +5,7 @@
 #include "base/utf8.h"
 #include "knowledge/embedded.h"
 #include "knowledge/packages.h"
+#include "knowledge/planning.h"
 #include "os/file.h"
 #include "os/input.h"
 #include "rules/cause.h"
@@ -33,6 +34,7 @@ static const char *const shapes[][3] = {
     {"installs.tsv", "channels", LIST("pypi|default|index|conda-forge|conda")},
     {"installs.tsv", "libraries", "bundled|pinned|open|off-path|system"},
     {"installs.tsv", "glibc", NUMBER},
+    {"planning.tsv", "releases", RANGE},
     {"known_bad.tsv", "version cuda gpus", NUMBER "(?:-(?:" NUMBER ")?)?"},
     {"known_bad.tsv", "needs", "always|symptom"},
     {"cuda.tsv", "cuda *_driver *_floor ptx_isa max_*", NUMBER},
@@ -144,6 +146,9 @@ static const char *meaning_problem(const Review *review, const Row *row) {
     if (str_equal(review->name, "advice.tsv") && row_text(row, "steps") &&
         !steps_read(review->arena, row_text(row, "steps")).count)
         return "one of its steps is malformed; the head of the table explains them";
+    if (str_equal(review->name, "planning.tsv") &&
+        planning_fact_named(row_text(row, "fact")) == PLANNING_COUNT)
+        return str_format(review->arena, "this whycuda knows no fact '%s'", row_text(row, "fact"));
     if (str_equal(review->name, "messages.tsv"))
         return message_problem(review, row);
     if (str_equal(review->name, "spellings.tsv"))

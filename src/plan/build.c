@@ -1,6 +1,6 @@
 #include "plan/build.h"
 
-#include "plan/recipe.h"
+#include "plan/install.h"
 #include "rules/rules.h"
 
 typedef enum { SAME_RELEASE, SAME_PYTHON, ANY_PYTHON } Nearness;
@@ -30,13 +30,13 @@ static bool is_near(const Search *search, Candidate *candidate, Nearness nearnes
     return build_has_python(build, python) == (nearness != ANY_PYTHON);
 }
 
-/* Companions that are installed move with torch, where they have a release for it. */
+/* Companions that are installed move with their framework, where they have a release for it. */
 static void bring_companions(const Planner *planner, Candidate *candidate) {
-    StrList names = companion_names(planner->arena);
+    StrList names = planned_companions(planner->knowledge);
     FOR_EACH (name, names)
-        if (str_equal(candidate->build.package, "torch") &&
+        if (is_primary(planner->knowledge, candidate->build.package) &&
             target_package(&planner->facts->target, *name))
-            candidate_add_companion(planner->knowledge, candidate, &(Wish){*name});
+            candidate_add_companion(planner->knowledge, candidate, &(PackageRequest){*name});
 }
 
 /* A build is chosen to run, not only to be rid of one finding. */
@@ -77,10 +77,10 @@ static Candidates confirmed_first(Arena *arena, Candidates all) {
 
 /* The newest confirmed build is best where the driver is known. Where it is not, the next release
  * up asks least of it. */
-static Candidates in_order_to_try(const Search *search, Supply supply) {
+static Candidates in_order_to_try(const Search *search, PackageSource source) {
     const Component *component = search->remedy->component;
     Candidates all =
-        candidates_of(search->planner->knowledge, component->name, supply, &search->host);
+        candidates_of(search->planner->knowledge, component->name, source, &search->host);
     if (driver_is_known(search))
         return confirmed_first(search->planner->arena, all);
     Candidates ordered = {0};
@@ -107,16 +107,16 @@ static void write_fix(const Search *search, Candidate *candidate, bool other_pyt
     else if (other_python)
         script_new_environment(&script, candidate->build.pythons);
     else
-        recipe_remove_present(&script, candidate, target);
-    recipe_install(&script, (Candidates){candidate, 1, 1},
-                   host_last_cudnn(planner->knowledge, &search->host), &notes);
+        remove_present_build(&script, candidate, target);
+    install_candidates(&script, (Candidates){candidate, 1, 1},
+                       host_last_cudnn(planner->knowledge, &search->host), &notes);
     Version lowest = candidate_lowest_driver(planner->knowledge, candidate, &search->host);
     if (!driver_is_known(search) && version_known(lowest))
         VEC_PUSH(arena, notes, str_format(arena, "it needs driver %s or newer", lowest.text));
     if (candidate->build.unconfirmed)
         VEC_PUSH(arena, notes, unconfirmed_note(arena, &candidate->build));
     Buffer summary = {arena};
-    buffer_format(&summary, "Install %s", recipe_title(arena, candidate));
+    buffer_format(&summary, "Install %s", candidate_title(arena, candidate));
     if (other_python)
         buffer_format(&summary, ", in a new environment with Python %s",
                       str_join(arena, candidate->build.pythons, " or "));
@@ -146,8 +146,8 @@ bool plan_build(const Planner *planner, const Finding *finding, const Remedy *re
     bool pixi = planner->facts->target.python.installer == INSTALLER_PIXI;
     Candidates packages = {0};
     if (component->from_conda)
-        packages = in_order_to_try(&search, pixi ? SUPPLY_CONDA_FORGE : SUPPLY_CONDA);
-    Candidates wheels = in_order_to_try(&search, SUPPLY_WHEELS);
+        packages = in_order_to_try(&search, pixi ? FROM_CONDA_FORGE : FROM_CONDA);
+    Candidates wheels = in_order_to_try(&search, FROM_WHEELS);
     /* Staying with conda matters more than keeping the release, and less than keeping the Python.
      */
     return choose(&search, packages, SAME_RELEASE, fix) ||

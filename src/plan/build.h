@@ -1,7 +1,7 @@
 /* The fix that installs another released build of a component. */
 #pragma once
 
-#include "plan/fixes.h"
+#include "plan/planner.h"
 
 /* Installs the build nearest to the present one that runs well and mends the finding: the same
  * release for another CUDA if there is one, else the newest. False where the tables have none. */

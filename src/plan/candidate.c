@@ -2,12 +2,11 @@
 
 #include "knowledge/cuda.h"
 
-static const char *channel_of(const Build *build, Supply supply, const Platform *platform) {
-    if (supply != SUPPLY_WHEELS && strlist_contains(build->channels, "conda-forge"))
+static const char *channel_of(const Build *build, PackageSource source, const Platform *platform) {
+    if (source != FROM_WHEELS && strlist_contains(build->channels, "conda-forge"))
         return "conda-forge";
-    if (supply != SUPPLY_WHEELS)
-        return supply == SUPPLY_CONDA && strlist_contains(build->channels, "conda") ? "conda"
-                                                                                    : NULL;
+    if (source != FROM_WHEELS)
+        return source == FROM_CONDA && strlist_contains(build->channels, "conda") ? "conda" : NULL;
     if (strlist_contains(build->channels, "pypi"))
         return str_equal(platform_name(platform), "linux") ? "pypi" : "default";
     return strlist_contains(build->channels, "index") ? "index" : NULL;
@@ -56,7 +55,7 @@ static bool is_current(Builds builds, const Build *build) {
     return strlist_contains(build->channels, "pypi");
 }
 
-Candidates candidates_of(Knowledge *knowledge, const char *component, Supply supply,
+Candidates candidates_of(Knowledge *knowledge, const char *component, PackageSource source,
                          const Host *host) {
     Arena *arena = knowledge_arena(knowledge);
     Builds builds = builds_of(knowledge, component);
@@ -69,11 +68,11 @@ Candidates candidates_of(Knowledge *knowledge, const char *component, Supply sup
     Candidates all = {0};
     for (size_t i = builds.count; i-- > 0;) {
         const Build *build = &builds.items[i];
-        const char *channel = channel_of(build, supply, &host->platform);
+        const char *channel = channel_of(build, source, &host->platform);
         if (!channel)
             continue;
         Candidate candidate = {*build, build->last, .form = form_of(knowledge, build, channel),
-                               .conda = supply != SUPPLY_WHEELS,
+                               .conda = source != FROM_WHEELS,
                                .current = is_current(builds, build)};
         size_t position = all.count;
         while (position && comes_before(&candidate, &all.items[position - 1], best))
@@ -90,11 +89,12 @@ void candidate_take_from_index(Knowledge *knowledge, Candidate *candidate) {
         candidate->form = form_of(knowledge, build, "default");
 }
 
-static bool is_wished_variant(const Build *build, const Wish *wish) {
+static bool is_requested_variant(Knowledge *knowledge, const Build *build,
+                                 const PackageRequest *request) {
     /* Other components' wheels serve a CUDA family, whichever minor they were compiled with. */
-    int parts = str_equal(build->package, "torch") ? 2 : 1;
-    return version_compare(version_prefix(wish->variant.cuda, parts), build->cuda) == 0 &&
-           (!wish->from_pypi || strlist_contains(build->channels, "pypi"));
+    int parts = is_primary(knowledge, build->package) ? 2 : 1;
+    return version_compare(version_prefix(request->variant.cuda, parts), build->cuda) == 0 &&
+           (!request->from_pypi || strlist_contains(build->channels, "pypi"));
 }
 
 /* The tables count a post-release as its release. */
@@ -110,18 +110,20 @@ static bool narrow_to_pin(Arena *arena, Candidate *candidate, Specifier specifie
     return true;
 }
 
-bool candidate_narrow(Arena *arena, Candidate *candidate, const Wish *wish) {
+bool candidate_narrow(Knowledge *knowledge, Candidate *candidate, const PackageRequest *request) {
+    Arena *arena = knowledge_arena(knowledge);
     const Build *build = &candidate->build;
-    const Clause *pin = specifier_pin(wish->specifier);
-    if (!is_wished_variant(build, wish))
+    const Clause *pin = specifier_pin(request->specifier);
+    if (!is_requested_variant(knowledge, build, request))
         return false;
-    if (!wish->specifier.count)
+    if (!request->specifier.count)
         return true;
     if (pin && !pin->wildcard)
-        return narrow_to_pin(arena, candidate, wish->specifier, &pin->bound);
+        return narrow_to_pin(arena, candidate, request->specifier, &pin->bound);
     if (build->last.count < 3) {
-        Truth allowed = specifier_series(arena, wish->specifier, build->last);
-        candidate->narrowing = allowed == UNKNOWN ? specifier_text(arena, wish->specifier) : NULL;
+        Truth allowed = specifier_series(arena, request->specifier, build->last);
+        candidate->narrowing =
+            allowed == UNKNOWN ? specifier_text(arena, request->specifier) : NULL;
         return allowed != NO;
     }
     for (int patch = build->last.part[2]; patch >= 0; patch--) {
@@ -129,7 +131,7 @@ bool candidate_narrow(Arena *arena, Candidate *candidate, const Wish *wish) {
         PackageVersion version = pep440_of(arena, release);
         if (!build_is_release(build, release))
             break;
-        if (specifier_contains(arena, wish->specifier, &version)) {
+        if (specifier_contains(arena, request->specifier, &version)) {
             candidate->release = release;
             return true;
         }
@@ -137,22 +139,24 @@ bool candidate_narrow(Arena *arena, Candidate *candidate, const Wish *wish) {
     return false;
 }
 
-bool candidate_add_companion(Knowledge *knowledge, Candidate *candidate, const Wish *wish) {
+bool candidate_add_companion(Knowledge *knowledge, Candidate *candidate,
+                             const PackageRequest *request) {
     Arena *arena = knowledge_arena(knowledge);
-    CompanionReleases releases = companions_for(knowledge, wish->name, candidate->release);
+    CompanionReleases releases = companions_for(knowledge, request->name, candidate->release);
     const char *chosen = NULL;
-    if (!is_wished_variant(&candidate->build, wish))
+    if (!is_requested_variant(knowledge, &candidate->build, request))
         return false;
     FOR_EACH (option, releases) {
         PackageVersion version;
-        /* A later release that accepts this torch is not built for a CUDA that torch has left. */
+        /* A later release that accepts this one is not built for a CUDA that the framework has
+         * left. */
         if ((!chosen || !option->open_ended || candidate->current) &&
             pep440_parse(arena, option->release, &version) &&
-            specifier_contains(arena, wish->specifier, &version))
+            specifier_contains(arena, request->specifier, &version))
             chosen = option->release;
     }
     if (chosen)
-        VEC_PUSH(arena, candidate->companions, (Companion){wish->name, chosen});
+        VEC_PUSH(arena, candidate->companions, (Companion){request->name, chosen});
     return chosen != NULL;
 }
 
@@ -184,9 +188,10 @@ Version host_last_cudnn(Knowledge *knowledge, const Host *host) {
 }
 
 bool candidate_may_serve(Knowledge *knowledge, const Candidate *candidate, const Host *host) {
-    /* Every component has served Maxwell on; torch's builds for Arm start at Ampere. */
-    enum { MAXWELL = 50, AMPERE = 80 };
+    /* Every component has served Maxwell on. */
+    enum { MAXWELL = 50 };
     const Build *build = &candidate->build;
+    const char *arm_from = planning_fact(knowledge, PLANNING_ARM_FROM, build->package);
     FOR_EACH (gpu, host->gpus) {
         if (!gpu->capability)
             continue;
@@ -194,8 +199,8 @@ bool candidate_may_serve(Knowledge *knowledge, const Candidate *candidate, const
         bool unproven =
             !build->archs.count &&
             (gpu->capability < MAXWELL || version_below(build->cuda, architecture.first_cuda));
-        bool left_out_on_arm = host->platform.arm && gpu->capability < AMPERE &&
-                               str_equal(build->package, "torch") && !candidate->conda;
+        bool left_out_on_arm = host->platform.arm && arm_from &&
+                               gpu->capability < capability_parse(arm_from) && !candidate->conda;
         if (architecture.jetson || unproven || left_out_on_arm ||
             version_below(architecture.last_cudnn, build->cudnn))
             return false;

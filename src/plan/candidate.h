@@ -3,11 +3,11 @@
 #pragma once
 
 #include "plan/platform.h"
-#include "plan/wishes.h"
+#include "plan/requests.h"
 #include "rules/finding.h"
 
-/* Who supplies the builds. Pixi reads conda-forge alone. */
-typedef enum { SUPPLY_WHEELS, SUPPLY_CONDA, SUPPLY_CONDA_FORGE } Supply;
+/* Where the builds come from. Pixi reads conda-forge alone. */
+typedef enum { FROM_WHEELS, FROM_CONDA, FROM_CONDA_FORGE } PackageSource;
 
 typedef struct {
     const char *name, *release;
@@ -17,7 +17,7 @@ typedef struct {
     Build build;
     Version release;
     const char *narrowing; /* a specifier that a release of two parts must meet as well, or NULL */
-    const Row *form;       /* of data/installs.tsv; NULL where the supply lacks the build */
+    const Row *form;       /* of data/installs.tsv; NULL where the source lacks the build */
     bool conda;
     bool current; /* it is on PyPI, or the newest release is still built for its CUDA */
     VEC(Companion) companions;
@@ -25,17 +25,18 @@ typedef struct {
 
 typedef VEC(Candidate) Candidates;
 
-/* Every build of a component that the supply has, on any platform; `host` decides how each is asked
+/* Every build of a component that the source has, on any platform; `host` decides how each is asked
  * for. The newest release comes first. Within one, plain pip's build leads, then the newest that
  * the driver fully supports. */
-Candidates candidates_of(Knowledge *knowledge, const char *component, Supply supply,
+Candidates candidates_of(Knowledge *knowledge, const char *component, PackageSource source,
                          const Host *host);
-/* Has a build of torch that PyPI also has asked for from its index, and so with its tag. */
+/* Has a build that PyPI also has asked for from its index, and so with its tag. */
 void candidate_take_from_index(Knowledge *knowledge, Candidate *candidate);
-/* Moves to the newest of the row's releases that the wish allows. False where it allows none. */
-bool candidate_narrow(Arena *arena, Candidate *candidate, const Wish *wish);
-/* Adds the release of a companion that goes with it. False where the wish allows none. */
-bool candidate_add_companion(Knowledge *knowledge, Candidate *candidate, const Wish *wish);
+/* Moves to the newest of the row's releases that the request allows. False where it allows none. */
+bool candidate_narrow(Knowledge *knowledge, Candidate *candidate, const PackageRequest *request);
+/* Adds the release of a companion that goes with it. False where the request allows none. */
+bool candidate_add_companion(Knowledge *knowledge, Candidate *candidate,
+                             const PackageRequest *request);
 /* The `libraries` of data/installs.tsv. */
 bool candidate_has_libraries(const Candidate *candidate, const char *kind);
 bool candidate_suits_platform(const Candidate *candidate, const Platform *platform);

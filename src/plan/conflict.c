@@ -2,7 +2,7 @@
 
 #include "knowledge/cuda.h"
 #include "plan/driver.h"
-#include "plan/recipe.h"
+#include "plan/install.h"
 #include "plan/source.h"
 #include "plan/writer.h"
 
@@ -12,14 +12,14 @@ static const char *gpu_title(Arena *arena, const Gpu *gpu) {
                                           : str_format(arena, "the %s (%s)", gpu_name(gpu), arch);
 }
 
-static Conflict gpu_pair_conflict(const Order *order, const Site *site, const Gpu *a,
+static Conflict gpu_pair_conflict(const PlanInput *input, const Site *site, const Gpu *a,
                                   const Gpu *b) {
-    Arena *arena = order->arena;
+    Arena *arena = input->arena;
     Conflict conflict = {0};
     Gpu pair[] = {*a, *b};
     Host host = {.platform = site->host.platform, .gpus = {pair, 2, 2}}, changed;
     Fix fix;
-    if (plan_driver(arena, order->knowledge, &host, (Version){0}, &fix, &changed))
+    if (plan_driver(arena, input->knowledge, &host, (Version){0}, &fix, &changed))
         return conflict;
     VEC_PUSH(arena, conflict.constraints, gpu_title(arena, a));
     VEC_PUSH(arena, conflict.constraints, gpu_title(arena, b));
@@ -31,12 +31,12 @@ static Conflict gpu_pair_conflict(const Order *order, const Site *site, const Gp
     return conflict;
 }
 
-Conflict conflict_of_gpus(const Order *order) {
-    FOR_EACH (site, order->sites) {
+Conflict conflict_of_gpus(const PlanInput *input) {
+    FOR_EACH (site, input->sites) {
         FOR_EACH (a, site->host.gpus) {
             FOR_EACH (b, site->host.gpus) {
                 Conflict conflict = a->capability < b->capability
-                                        ? gpu_pair_conflict(order, site, a, b)
+                                        ? gpu_pair_conflict(input, site, a, b)
                                         : (Conflict){0};
                 if (conflict.summary)
                     return conflict;
@@ -46,35 +46,52 @@ Conflict conflict_of_gpus(const Order *order) {
     return (Conflict){0};
 }
 
-static Basket choose_under(const Market *market, Constraints constraints) {
-    return market_choose(market, (Terms){constraints, .takes_cautions = true, .any_driver = true});
+static Solution solve_without(const Solver *solver, Constraints waived) {
+    return solver_solve(solver, (Terms){waived, .takes_cautions = true, .any_driver = true});
 }
 
-static bool is_for_jetson(const Market *market) {
-    FOR_EACH (site, market->order->sites)
+static bool is_for_jetson(const Solver *solver) {
+    FOR_EACH (site, solver->input->sites)
         if (site->host.platform.jetson)
             return true;
     return false;
 }
 
-static bool has_jetson_gpu(const Market *market) {
-    FOR_EACH (gpu, market->gpus)
-        if (architecture_of(market->order->knowledge, gpu->capability).jetson)
+static bool has_jetson_gpu(const Solver *solver) {
+    FOR_EACH (gpu, solver->gpus)
+        if (architecture_of(solver->input->knowledge, gpu->capability).jetson)
             return true;
     return false;
 }
 
-/* Drops each constraint in turn, and keeps it out if the rest still cannot be met. */
-static Constraints smallest_conflict(const Market *market) {
-    Constraints kept = 0;
-    if (is_for_jetson(market))
-        return CONSTRAINT(BIT_PLATFORM);
-    FOR_EACH (offers, market->components)
-        FOR_EACH (offer, *offers)
-            kept |= offer->breaks;
-    for (int bit = 0; bit < BIT_COUNT; bit++)
-        if (kept & CONSTRAINT(bit) && !choose_under(market, kept & ~CONSTRAINT(bit)).count)
-            kept &= ~CONSTRAINT(bit);
+static Constraints all_constraints(const Solver *solver) {
+    const size_t counts[] = {[ON_PYTHON] = 1,
+                             [ON_PLATFORM] = 1,
+                             [ON_REQUEST] = solver->input->requests.count,
+                             [ON_INDEX] = 1,
+                             [ON_GPU] = solver->gpus.count};
+    Constraints all = {0};
+    for (ConstraintKind kind = 0; kind < ARRAY_COUNT(counts); kind++)
+        for (size_t which = 0; which < counts[kind]; which++)
+            VEC_PUSH(solver->input->arena, all, (Constraint){kind, which});
+    return all;
+}
+
+/* Waives each constraint in turn, and keeps it waived if the rest still cannot be met. */
+static Constraints smallest_conflict(const Solver *solver) {
+    Arena *arena = solver->input->arena;
+    Constraints all = all_constraints(solver), kept = {0}, waived = {0};
+    if (is_for_jetson(solver)) {
+        VEC_PUSH(arena, kept, (Constraint){ON_PLATFORM});
+        return kept;
+    }
+    FOR_EACH (constraint, all) {
+        VEC_PUSH(arena, waived, *constraint);
+        if (!solve_without(solver, waived).count)
+            continue;
+        waived.count--;
+        VEC_PUSH(arena, kept, *constraint);
+    }
     return kept;
 }
 
@@ -88,18 +105,18 @@ static const char *platform_title(Arena *arena, const Platform *platform) {
                       version_known(glibc) ? " with glibc " : "", glibc.text);
 }
 
-static const char *constraint_title(const Market *market, int bit) {
-    const Order *order = market->order;
-    Arena *arena = order->arena;
-    if (bit >= BIT_FIRST_GPU)
-        return gpu_title(arena, &market->gpus.items[bit - BIT_FIRST_GPU]);
-    if (bit == BIT_INDEX)
-        return order->source.text;
-    if (bit >= BIT_FIRST_WISH)
-        return order->wishes.items[bit - BIT_FIRST_WISH].text;
+static const char *constraint_title(const Solver *solver, Constraint constraint) {
+    const PlanInput *input = solver->input;
+    Arena *arena = input->arena;
+    if (constraint.kind == ON_GPU)
+        return gpu_title(arena, &solver->gpus.items[constraint.which]);
+    if (constraint.kind == ON_INDEX)
+        return input->policy.text;
+    if (constraint.kind == ON_REQUEST)
+        return input->requests.items[constraint.which].text;
     StrList titles = {0};
-    FOR_EACH (site, order->sites) {
-        if (bit == BIT_PLATFORM)
+    FOR_EACH (site, input->sites) {
+        if (constraint.kind == ON_PLATFORM)
             strlist_add_unique(arena, &titles, platform_title(arena, &site->host.platform));
         else if (version_known(site->python))
             strlist_add_unique(arena, &titles, str_format(arena, "Python %s", site->python.text));
@@ -107,14 +124,14 @@ static const char *constraint_title(const Market *market, int bit) {
     return str_join(arena, titles, " with ");
 }
 
-const char *basket_pythons(Arena *arena, Basket basket) {
+const char *solution_pythons(Arena *arena, Solution solution) {
     enum { LAST_MINOR = 40 };
     StrList pythons = {0};
     for (int minor = 0; minor <= LAST_MINOR; minor++) {
         Version python = version_of(3, minor, -1);
         bool shared = true;
-        FOR_EACH (offer, basket)
-            shared &= build_has_python(&(*offer)->candidate.build, python);
+        FOR_EACH (judged, solution)
+            shared &= build_has_python(&(*judged)->candidate.build, python);
         if (shared)
             VEC_PUSH(arena, pythons, str_copy(arena, python.text));
     }
@@ -124,23 +141,23 @@ const char *basket_pythons(Arena *arena, Basket basket) {
 }
 
 /* Says what could be had without one of the colliding constraints. */
-static void offer_way_out(const Market *market, int bit, Conflict *conflict) {
-    Arena *arena = market->order->arena;
-    Terms terms = {ALL_CONSTRAINTS & ~CONSTRAINT(bit)};
-    Basket basket = market_choose(market, terms);
-    basket = basket.count ? basket : choose_under(market, terms.constraints);
+static void offer_way_out(const Solver *solver, Constraint constraint, Conflict *conflict) {
+    Arena *arena = solver->input->arena;
+    Terms terms = {{&constraint, 1, 1}};
+    Solution solution = solver_solve(solver, terms);
+    solution = solution.count ? solution : solve_without(solver, terms.waived);
     StrList titles = {0};
-    FOR_EACH (offer, basket)
-        VEC_PUSH(arena, titles, recipe_title(arena, &(*offer)->candidate));
-    const char *pythons = basket_pythons(arena, basket), *change = NULL;
-    if (bit == BIT_PYTHON && pythons)
+    FOR_EACH (judged, solution)
+        VEC_PUSH(arena, titles, candidate_title(arena, &(*judged)->candidate));
+    const char *pythons = solution_pythons(arena, solution), *change = NULL;
+    if (constraint.kind == ON_PYTHON && pythons)
         change = str_format(arena, "Make an environment with %s", pythons);
-    else if (bit == BIT_PLATFORM &&
-             platform_is_windows(&market->order->sites.items[0].host.platform))
+    else if (constraint.kind == ON_PLATFORM &&
+             platform_is_windows(&solver->input->sites.items[0].host.platform))
         change = "Work under WSL 2 (--os wsl)";
-    else if (bit >= BIT_FIRST_WISH && (bit < BIT_FIRST_GPU || market->gpus.count > 1))
-        change = str_format(arena, "Do without %s", constraint_title(market, bit));
-    if (basket.count && change)
+    else if (constraint.kind >= ON_REQUEST && (constraint.kind != ON_GPU || solver->gpus.count > 1))
+        change = str_format(arena, "Do without %s", constraint_title(solver, constraint));
+    if (solution.count && change)
         VEC_PUSH(arena, conflict->fixes,
                  (Fix){str_format(arena, "%s, and plan again: that allows %s", change,
                                   str_enumerate(arena, titles))});
@@ -154,20 +171,21 @@ static Conflict plain_conflict(Arena *arena, const char *asked, const char *obst
     return conflict;
 }
 
-static Conflict without_cuda(const Market *market, int bit, const char *package, VariantKind kind) {
-    Arena *arena = market->order->arena;
-    const char *asked = constraint_title(market, bit);
+static Conflict without_cuda(const Solver *solver, Constraint constraint, const char *package,
+                             VariantKind kind) {
+    Arena *arena = solver->input->arena;
+    const char *asked = constraint_title(solver, constraint);
     Conflict conflict = plain_conflict(
         arena, asked, "an NVIDIA GPU",
         str_format(arena, "%s gives a build of %s for %s, which cannot use an NVIDIA GPU", asked,
                    package, variant_name(kind)));
-    offer_way_out(market, bit, &conflict);
+    offer_way_out(solver, constraint, &conflict);
     return conflict;
 }
 
-static Conflict wheel_conflict(Arena *arena, const Wish *wish, const Site *site) {
+static Conflict wheel_conflict(Arena *arena, const PackageRequest *request, const Site *site) {
     const Platform *platform = &site->host.platform;
-    const Wheel *wheel = wish->wheel;
+    const Wheel *wheel = request->wheel;
     Version python = wheel_python(wheel);
     const char *built, *present;
     bool runs = wheel_fits_platform(wheel, platform_is_windows(platform), platform->arm);
@@ -182,9 +200,9 @@ static Conflict wheel_conflict(Arena *arena, const Wish *wish, const Site *site)
         return (Conflict){0};
     }
     Conflict conflict =
-        plain_conflict(arena, wish->text, present,
+        plain_conflict(arena, request->text, present,
                        str_format(arena, "%s is built for %s, and cannot be installed for %s",
-                                  wish->text, built, present));
+                                  request->text, built, present));
     if (runs && version_known(python))
         VEC_PUSH(arena, conflict.fixes,
                  (Fix){str_format(arena, "Make an environment with %s, and plan again", built)});
@@ -194,86 +212,88 @@ static Conflict wheel_conflict(Arena *arena, const Wish *wish, const Site *site)
     return conflict;
 }
 
-Conflict conflict_of_requirements(const Market *market) {
-    const Order *order = market->order;
+Conflict conflict_of_requirements(const Solver *solver) {
+    const PlanInput *input = solver->input;
     Conflict conflict = {0};
-    FOR_EACH (wish, order->wishes) {
-        int bit = BIT_FIRST_WISH + (int)(wish - order->wishes.items);
-        if (wish->variant.kind > VARIANT_CUDA)
-            return without_cuda(market, bit, wish->name, wish->variant.kind);
-        FOR_EACH (site, order->sites)
-            if (wish->wheel && !conflict.summary)
-                conflict = wheel_conflict(order->arena, wish, site);
+    FOR_EACH (request, input->requests) {
+
+        if (request->variant.kind > VARIANT_CUDA)
+            return without_cuda(solver, request_constraint(input, request), request->name,
+                                request->variant.kind);
+        FOR_EACH (site, input->sites)
+            if (request->wheel && !conflict.summary)
+                conflict = wheel_conflict(input->arena, request, site);
     }
-    return order->source.other ? without_cuda(market, BIT_INDEX, "torch", order->source.other)
+    return input->policy.other ? without_cuda(solver, (Constraint){ON_INDEX}, input->policy.package,
+                                              input->policy.other)
                                : conflict;
 }
 
-static void offer_source_builds(const Market *market, Conflict *conflict) {
-    const Order *order = market->order;
-    Host host = order->sites.items[0].host;
-    host.gpus.items = market->gpus.items;
-    host.gpus.count = host.gpus.capacity = market->gpus.count;
-    Script script = {order->arena, order->knowledge, &host, order->python};
-    FOR_EACH (offers, market->components) {
+static void offer_source_builds(const Solver *solver, Conflict *conflict) {
+    const PlanInput *input = solver->input;
+    Host host = input->sites.items[0].host;
+    host.gpus.items = solver->gpus.items;
+    host.gpus.count = host.gpus.capacity = solver->gpus.count;
+    Script script = {input->arena, input->knowledge, &host, input->python};
+    FOR_EACH (builds, solver->frameworks) {
         bool has_build = false;
-        FOR_EACH (offer, *offers)
-            has_build |= !offer->breaks;
-        if (has_build || !offers->count)
+        FOR_EACH (judged, *builds)
+            has_build |= !judged->breaks.count;
+        if (has_build || !builds->count)
             continue;
-        const Wish *wish = wishes_find(order->wishes, offers->items[0].candidate.build.package);
+        const PackageRequest *request =
+            requests_find(input->requests, builds->items[0].candidate.build.package);
         Fix fix;
-        if (!plan_source_build(script, wish, &fix))
+        if (!plan_source_build(script, request, &fix))
             continue;
-        if (!source_build_meets(&script, wish))
+        if (!source_build_meets(&script, request))
             fix.summary = str_format(
-                order->arena, "%s; this does not meet %s, which is not made for such a toolkit",
-                fix.summary, wish->text);
-        fix_write(order->arena, &fix, host_dialect(&host));
-        VEC_PUSH(order->arena, conflict->fixes, fix);
+                input->arena, "%s; this does not meet %s, which is not made for such a toolkit",
+                fix.summary, request->text);
+        fix_write(input->arena, &fix, host_dialect(&host));
+        VEC_PUSH(input->arena, conflict->fixes, fix);
     }
 }
 
 /* Not where only requirements collide, nor on a Windows that the project publishes nothing for. */
-static bool compiling_may_help(const Market *market, Constraints colliding) {
-    if (colliding & CONSTRAINT(BIT_PLATFORM))
-        return !platform_is_windows(&market->order->sites.items[0].host.platform);
-    return colliding & CONSTRAINT(BIT_PYTHON) || colliding >> BIT_FIRST_GPU;
+static bool compiling_may_help(const Solver *solver, Constraints colliding) {
+    if (constraints_have_kind(colliding, ON_PLATFORM))
+        return !platform_is_windows(&solver->input->sites.items[0].host.platform);
+    return constraints_have_kind(colliding, ON_PYTHON) || constraints_have_kind(colliding, ON_GPU);
 }
 
-Conflict conflict_of_market(const Market *market) {
-    Arena *arena = market->order->arena;
-    Constraints colliding = smallest_conflict(market);
+Conflict conflict_of_constraints(const Solver *solver) {
+    Arena *arena = solver->input->arena;
+    Constraints colliding = smallest_conflict(solver);
     Conflict conflict = {0};
-    for (int bit = BIT_COUNT; bit-- > 0;) {
-        if (!(colliding & CONSTRAINT(bit)))
-            continue;
-        VEC_PUSH(arena, conflict.constraints, constraint_title(market, bit));
-        offer_way_out(market, bit, &conflict);
+    for (size_t i = colliding.count; i-- > 0;) {
+        Constraint constraint = colliding.items[i];
+        VEC_PUSH(arena, conflict.constraints, constraint_title(solver, constraint));
+        offer_way_out(solver, constraint, &conflict);
     }
-    StrList names = component_names(arena), wished = {0};
+    StrList names = planned_frameworks(solver->input->knowledge), requested = {0};
     FOR_EACH (name, names)
-        if (wishes_find(market->order->wishes, *name))
-            VEC_PUSH(arena, wished, *name);
-    const char *builds =
-        str_format(arena, "%s of %s", wished.count > 1 ? "builds with one CUDA and cuDNN" : "build",
-                   str_enumerate(arena, wished));
+        if (requests_find(solver->input->requests, *name))
+            VEC_PUSH(arena, requested, *name);
+    const char *builds = str_format(
+        arena, "%s of %s", requested.count > 1 ? "builds with one CUDA and cuDNN" : "build",
+        str_enumerate(arena, requested));
     conflict.summary =
-        str_format(arena, "no released %s %s %s%s", builds, wished.count > 1 ? "suit" : "suits",
+        str_format(arena, "no released %s %s %s%s", builds, requested.count > 1 ? "suit" : "suits",
                    conflict.constraints.count == 2 ? "both " : "",
                    conflict.constraints.count ? str_enumerate(arena, conflict.constraints)
                                               : "one environment");
     if (conflict.constraints.count < 2)
         VEC_PUSH(arena, conflict.constraints, str_format(arena, "every released %s", builds));
-    if (is_for_jetson(market) || has_jetson_gpu(market)) {
+    if (is_for_jetson(solver) || has_jetson_gpu(solver)) {
         VEC_PUSH(arena, conflict.fixes,
                  (Fix){"Install NVIDIA's build for this board's JetPack release, or run its "
                        "container: https://docs.nvidia.com/deeplearning/frameworks"});
         return conflict;
     }
-    if (wished.count > 1)
+    if (requested.count > 1)
         VEC_PUSH(arena, conflict.fixes, (Fix){"Plan for each alone, in an environment of its own"});
-    if (compiling_may_help(market, colliding))
-        offer_source_builds(market, &conflict);
+    if (compiling_may_help(solver, colliding))
+        offer_source_builds(solver, &conflict);
     return conflict;
 }

@@ -1,6 +1,5 @@
 #include "plan/fixes.h"
 
-#include "facts/visibility.h"
 #include "plan/build.h"
 #include "plan/compat.h"
 #include "plan/driver.h"
@@ -14,39 +13,6 @@
 #include "plan/writer.h"
 #include "rules/rules.h"
 #include "rules/symptoms/advice.h"
-
-static bool has_like(Findings findings, const Finding *finding, Severity least) {
-    FOR_EACH (other, findings)
-        if ((*other)->cause == finding->cause && (*other)->severity <= least &&
-            str_equal((*other)->subject, finding->subject))
-            return true;
-    return false;
-}
-
-static bool has_cause(Findings findings, Cause cause) {
-    FOR_EACH (finding, findings)
-        if ((*finding)->cause == cause && (*finding)->severity == SEVERITY_ERROR)
-            return true;
-    return false;
-}
-
-bool fix_mends(const Planner *planner, const Finding *finding, const Facts *changed) {
-    Findings after = rules_apply(planner->arena, planner->knowledge, changed);
-    FOR_EACH (other, after)
-        if ((*other)->severity == SEVERITY_ERROR && !has_cause(planner->found, (*other)->cause))
-            return false;
-    return !has_like(after, finding, SEVERITY_WARNING);
-}
-
-Host fix_visible_host(const Planner *planner) {
-    Host host = planner->facts->host;
-    GpuList visible = visible_gpus(planner->arena, &host);
-    host.gpus.items = NULL;
-    host.gpus.count = host.gpus.capacity = 0;
-    FOR_EACH (gpu, visible)
-        VEC_PUSH(planner->arena, host.gpus, **gpu);
-    return host;
-}
 
 static Facts with_variable(const Planner *planner, const Remedy *remedy) {
     Facts changed = *planner->facts;
@@ -154,7 +120,7 @@ static bool plan_from_source(const Planner *planner, const Component *component,
     const char *specifier =
         version_known(present) ? str_format(planner->arena, "==%s.*", present.text) : "";
     return plan_source_build(
-        script, &(Wish){component->name, specifier_read(planner->arena, specifier)}, fix);
+        script, &(PackageRequest){component->name, specifier_read(planner->arena, specifier)}, fix);
 }
 
 static bool has_remedy(const Finding *finding, RemedyKind kind) {
@@ -184,7 +150,7 @@ static void plan_other_build(const Planner *planner, const Finding *finding, con
     Facts facts = *planner->facts;
     Fix driver;
     bool about_code = finding->cause == CAUSE_GPU_TOO_NEW || finding->cause == CAUSE_GPU_TOO_OLD;
-    bool replaced = about_code && has_cause(planner->found, CAUSE_DRIVER_UNFIT_FOR_GPU) &&
+    bool replaced = about_code && is_among_errors(planner->found, CAUSE_DRIVER_UNFIT_FOR_GPU) &&
                     plan_driver(planner->arena, planner->knowledge, &planner->facts->host,
                                 (Version){0}, &driver, &facts.host);
     later.facts = replaced ? &facts : planner->facts;

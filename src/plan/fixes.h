@@ -1,25 +1,8 @@
 /* From what the rules ask for to fixes that a person can paste. */
 #pragma once
 
-#include "rules/finding.h"
-
-typedef struct {
-    Arena *arena;
-    Knowledge *knowledge;
-    const Facts *facts;
-    Findings found; /* all that the rules find in `facts`, before ranking */
-    /* Gathers the facts again under other variables, since these decide what gets loaded. NULL
-     * where the source cannot be asked again. */
-    void (*recollect)(void *source, Variables variables, Facts *facts);
-    void *source;
-    bool recorded; /* the facts are a snapshot's: read from files that are out of reach now */
-} Planner;
+#include "plan/planner.h"
 
 /* Fills in the finding's fixes. A remedy that can be applied to the facts is offered only if the
  * rules then find neither its cause nor a new error. */
 void plan_fixes(const Planner *planner, Finding *finding);
-
-/* Whether the rules find neither the finding nor a new error in the changed facts. */
-bool fix_mends(const Planner *planner, const Finding *finding, const Facts *changed);
-/* The host with only the GPUs that the program sees. */
-Host fix_visible_host(const Planner *planner);

@@ -1,7 +1,7 @@
 /* A library that only a message names, so that no file of the target can be tried. */
 #pragma once
 
-#include "plan/fixes.h"
+#include "plan/planner.h"
 
 /* Installs NVIDIA's wheel for the remedy's library and puts it on the search path. Leaves the fix
  * as it is where the name and the facts do not settle one wheel. */

@@ -2,30 +2,30 @@
 
 #include "knowledge/cuda.h"
 
-static bool is_wished(Knowledge *knowledge, Wishes wishes, const Build *build) {
+static bool is_requested(Knowledge *knowledge, PackageRequests requests, const Build *build) {
     Candidate candidate = {*build, build->last};
-    const Wish *own = wishes_find(wishes, build->package);
-    if (!own || !candidate_narrow(knowledge_arena(knowledge), &candidate, own))
-        return !wishes.count;
+    const PackageRequest *own = requests_find(requests, build->package);
+    if (!own || !candidate_narrow(knowledge, &candidate, own))
+        return !requests.count;
     if (own->variant.kind > VARIANT_CUDA)
         return false;
-    FOR_EACH (wish, wishes)
-        if (str_equal(build->package, "torch") && wish_is_companion(wish) &&
-            !candidate_add_companion(knowledge, &candidate, wish))
+    FOR_EACH (request, requests)
+        if (is_primary(knowledge, build->package) && is_companion(knowledge, request->name) &&
+            !candidate_add_companion(knowledge, &candidate, request))
             return false;
     return true;
 }
 
-Matrix matrix_make(Knowledge *knowledge, Wishes wishes, const TorchSource *source,
+Matrix matrix_make(Knowledge *knowledge, PackageRequests requests, const IndexPolicy *policy,
                    bool windows_driver) {
     Arena *arena = knowledge_arena(knowledge);
-    StrList names = component_names(arena);
+    StrList names = planned_frameworks(knowledge);
     Matrix matrix = {0};
     FOR_EACH (name, names) {
         Builds builds = builds_of(knowledge, *name);
         for (size_t i = builds.count; i-- > 0;)
-            if (is_wished(knowledge, wishes, &builds.items[i]) &&
-                torch_source_allows(source, builds, &builds.items[i], builds.items[i].last))
+            if (is_requested(knowledge, requests, &builds.items[i]) &&
+                policy_allows(policy, builds, &builds.items[i], builds.items[i].last))
                 VEC_PUSH(
                     arena, matrix,
                     (MatrixRow){builds.items[i], cuda_driver_floor(knowledge, builds.items[i].cuda,

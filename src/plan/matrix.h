@@ -11,6 +11,7 @@ typedef struct {
 
 typedef VEC(MatrixRow) Matrix;
 
-/* The builds that the wishes allow, newest first; of every component where there are no wishes. */
-Matrix matrix_make(Knowledge *knowledge, Wishes wishes, const TorchSource *source,
+/* The builds that the requests allow, newest first; of every component where there are no requests.
+ */
+Matrix matrix_make(Knowledge *knowledge, PackageRequests requests, const IndexPolicy *policy,
                    bool windows_driver);

@@ -2,7 +2,7 @@
 
 #include "base/path.h"
 #include "packaging/name.h"
-#include "plan/recipe.h"
+#include "plan/install.h"
 #include "plan/source.h"
 #include "rules/packages/builds.h"
 
@@ -67,14 +67,8 @@ static const char *provider_of(const Trial *trial, const Component *component,
     return NULL;
 }
 
-static bool looks_in_wheels(const Component *component) {
-    Version version = component->version.value;
-    if (str_equal(component->name, "cupy"))
-        return !version_below(version, version_of(14, -1, -1));
-    if (str_equal(component->name, "tensorflow"))
-        return !version_below(version, version_of(2, 14, -1));
-    return !str_equal(component->name, "onnxruntime") ||
-           !version_below(version, version_of(1, 21, -1));
+static bool looks_in_wheels(Knowledge *knowledge, const Component *component) {
+    return !str_equal(component_traits(knowledge, component)->value[TRAIT_SEARCH], "loader");
 }
 
 static const Remedy *variable_remedy(const Finding *finding, const char *variable) {
@@ -93,8 +87,8 @@ static void install_library(Trial *trial, const Component *component, Library *l
         if (!trial->unset)
             return;
     }
-    if (!trial->remedy->conda && !looks_in_wheels(component) && !library->variable &&
-        library->kind.wheel)
+    if (!trial->remedy->conda && !looks_in_wheels(trial->planner->knowledge, component) &&
+        !library->variable && library->kind.wheel)
         strlist_add_unique(arena, &trial->folders,
                            wheel_folder(arena, library->kind, component->cuda.value));
     Library installed = {library->name,         "the fix",           .need = library->need,
@@ -175,18 +169,18 @@ static void apply_to_packages(Trial *trial) {
     }
 }
 
-/* A companion must come from the same place as the torch that it is to match. */
-static bool write_companion(Script *script, const Trial *trial) {
-    const Component *torch = trial->remedy->component;
+/* A companion must come from the same place as the framework that it is to match. */
+static bool add_companion_step(Script *script, const Trial *trial) {
+    const Component *framework = trial->remedy->component;
     const char *requirement = *trial->remedy->packages.items;
-    Candidates all = candidates_of(script->knowledge, "torch", SUPPLY_WHEELS, script->host);
+    Candidates all = candidates_of(script->knowledge, framework->name, FROM_WHEELS, script->host);
     FOR_EACH (candidate, all) {
-        if (torch->version.value.count > 2 && torch->cuda.value.count > 1 && candidate->form &&
-            build_is_release(&candidate->build, torch->version.value) &&
-            version_agrees(candidate->build.cuda, torch->cuda.value) &&
+        if (framework->version.value.count > 2 && framework->cuda.value.count > 1 &&
+            candidate->form && build_is_release(&candidate->build, framework->version.value) &&
+            version_agrees(candidate->build.cuda, framework->cuda.value) &&
             candidate_add_companion(script->knowledge, candidate,
-                                    &(Wish){name_of(script->arena, requirement)})) {
-            recipe_replace_companions(script, candidate);
+                                    &(PackageRequest){name_of(script->arena, requirement)})) {
+            replace_companions(script, candidate);
             return true;
         }
     }
@@ -205,9 +199,13 @@ static InstallOptions pip_options(Arena *arena, const Trial *trial) {
                   trial->facts.target.python.installer != INSTALLER_PIXI;
     Version cuda = remedy->component ? remedy->component->cuda.value
                                      : variant_cuda_of_release(*trial->remedy->packages.items);
-    if (!how.index && cuda.count > 1)
-        how.index = str_format(arena, "https://download.pytorch.org/whl/cu%d%d", cuda.part[0],
-                               cuda.part[1]);
+    Knowledge *knowledge = trial->planner->knowledge;
+    const char *index = follows_primary(knowledge, name_of(arena, *remedy->packages.items))
+                            ? planning_fact(knowledge, PLANNING_INDEX, primary_framework(knowledge))
+                            : NULL;
+    if (!how.index && index && cuda.count > 1)
+        how.index = str_replace(arena, index, "{cu}",
+                                str_format(arena, "%d%d", cuda.part[0], cuda.part[1]));
     return how;
 }
 
@@ -231,15 +229,14 @@ static FixSteps steps_of_trial(const Trial *trial, const Host *host) {
     const Remedy *remedy = trial->remedy;
     const Target *target = &trial->planner->facts->target;
     Script script = {arena, trial->planner->knowledge, host, target->python};
-    const char *archs = torch_arch_list(arena, host);
-    if (remedy->kind == REMEDY_REBUILD && archs)
-        script_add(&script, step_set(arena, "TORCH_CUDA_ARCH_LIST", archs));
+    if (remedy->kind == REMEDY_REBUILD)
+        script_choose_archs(&script, primary_framework(script.knowledge));
     if (remedy->unwanted.count && !remedy->conda)
         script_remove(&script, FORMAT_WHEEL, remedy->unwanted);
     if (remedy->conda) {
         script.python.prefix = script.python.prefix ? script.python.prefix : target->path;
         add_conda_steps(&script, trial);
-    } else if (!remedy->component || !write_companion(&script, trial)) {
+    } else if (!remedy->component || !add_companion_step(&script, trial)) {
         script_pip_install(&script, trial->requirements, pip_options(arena, trial));
     }
     if (trial->unset)

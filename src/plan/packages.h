@@ -1,7 +1,7 @@
 /* The fixes that install, reinstall or rebuild packages beside a component. */
 #pragma once
 
-#include "plan/fixes.h"
+#include "plan/planner.h"
 
 /* Writes the commands and, where the facts can express the result, tries it on them. False where
  * the rules then still find the cause, or a new error. */

@@ -1,317 +1,330 @@
 #include "plan/plan.h"
 
 #include "plan/compat.h"
-#include "plan/conflict.h"
+
 #include "plan/driver.h"
-#include "plan/recipe.h"
+#include "plan/install.h"
 #include "plan/writer.h"
 #include "rules/rules.h"
 
-static bool passes_rules(const Order *order, const Facts *facts) {
-    Findings findings = rules_apply(order->arena, order->knowledge, facts);
+static bool passes_rules(const PlanInput *input, const Facts *facts) {
+    Findings findings = rules_apply(input->arena, input->knowledge, facts);
     FOR_EACH (finding, findings)
         if ((*finding)->severity == SEVERITY_ERROR)
             return false;
     return true;
 }
 
-/* Sites that need the same get one step. */
-static void add_step(Arena *arena, Plan *plan, const Site *site, DriverStep step) {
-    DriverStep *same = NULL;
-    fix_write(arena, &step.fix, host_dialect(&site->host));
-    fix_write(arena, &step.instead, host_dialect(&site->host));
-    FOR_EACH (earlier, plan->steps)
-        if (str_equal(earlier->fix.summary, step.fix.summary) &&
-            str_equal(earlier->instead.summary, step.instead.summary) &&
+/* Sites that need the same share one change. */
+static void add_change(Arena *arena, Plan *plan, const Site *site, DriverChange change) {
+    DriverChange *same = NULL;
+    fix_write(arena, &change.fix, host_dialect(&site->host));
+    fix_write(arena, &change.instead, host_dialect(&site->host));
+    FOR_EACH (earlier, plan->drivers)
+        if (str_equal(earlier->fix.summary, change.fix.summary) &&
+            str_equal(earlier->instead.summary, change.instead.summary) &&
             str_equal(str_join(arena, earlier->fix.commands, "\n"),
-                      str_join(arena, step.fix.commands, "\n")))
+                      str_join(arena, change.fix.commands, "\n")))
             same = earlier;
     if (!same) {
-        same = VEC_ADD(arena, plan->steps);
-        *same = step;
+        same = VEC_ADD(arena, plan->drivers);
+        *same = change;
     }
     if (site->name)
         VEC_PUSH(arena, same->sites, site->name);
 }
 
-static void offer_compat(const Order *order, const Plan *plan, Facts facts, DriverStep *step) {
-    Script script = {order->arena, order->knowledge, &facts.host, order->python};
+static void offer_compat(const PlanInput *input, const Plan *plan, Facts facts,
+                         DriverChange *change) {
+    Script script = {input->arena, input->knowledge, &facts.host, input->python};
     Fix fix;
     if (plan_compat(script, plan->set.items[0].build.cuda, &fix, &facts.target) &&
-        passes_rules(order, &facts)) {
-        step->instead = fix;
-        step->instead.checked = true;
+        passes_rules(input, &facts)) {
+        change->instead = fix;
+        change->instead.checked = true;
     }
 }
 
 /* Adds the driver that the site needs, and runs the rules on what it would then be. */
-static bool serve_site(const Order *order, const Site *site, Plan *plan) {
-    Arena *arena = order->arena;
+static bool serve_site(const PlanInput *input, const Site *site, Plan *plan) {
+    Arena *arena = input->arena;
     Facts facts = {site->host};
-    DriverStep step = {0};
+    DriverChange change = {0};
     FOR_EACH (candidate, plan->set) {
-        step.lowest =
-            version_higher(step.lowest, driver_wanted(order->knowledge, candidate, &site->host));
+        change.lowest =
+            version_higher(change.lowest, driver_wanted(input->knowledge, candidate, &site->host));
         facts.target = candidate_install(arena, candidate, &facts.target);
     }
-    if (!version_known(step.lowest))
-        return passes_rules(order, &facts);
-    plan->driver = version_higher(plan->driver, step.lowest);
-    offer_compat(order, plan, facts, &step);
-    if (!plan_driver(arena, order->knowledge, &site->host, step.lowest, &step.fix, &facts.host))
+    if (!version_known(change.lowest))
+        return passes_rules(input, &facts);
+    plan->driver = version_higher(plan->driver, change.lowest);
+    offer_compat(input, plan, facts, &change);
+    if (!plan_driver(arena, input->knowledge, &site->host, change.lowest, &change.fix, &facts.host))
         return false;
-    step.fix.checked = true;
+    change.fix.checked = true;
     if (version_known(site->host.driver.version.value) || !site->host.described)
-        add_step(arena, plan, site, step);
-    return passes_rules(order, &facts);
+        add_change(arena, plan, site, change);
+    return passes_rules(input, &facts);
 }
 
 /* Whether a wheel or an index is named, which conda's packages would pass over. */
-static bool asks_for_wheels(const Order *order) {
-    FOR_EACH (wish, order->wishes)
-        if (wish->wheel)
+static bool asks_for_wheels(const PlanInput *input) {
+    FOR_EACH (request, input->requests)
+        if (request->wheel)
             return true;
-    return order->source.text != NULL;
+    return input->policy.text != NULL;
 }
 
-static const char *pythons_needed(const Order *order, Basket basket) {
-    FOR_EACH (wish, order->wishes)
-        if (wish->wheel && version_known(wheel_python(wish->wheel)))
-            return str_format(order->arena, "Python %s", wheel_python(wish->wheel).text);
-    return basket_pythons(order->arena, basket);
+static const char *pythons_needed(const PlanInput *input, Solution solution) {
+    FOR_EACH (request, input->requests)
+        if (request->wheel && version_known(wheel_python(request->wheel)))
+            return str_format(input->arena, "Python %s", wheel_python(request->wheel).text);
+    return solution_pythons(input->arena, solution);
+}
+
+/* It knows nothing of GPUs. */
+static bool pip_would_take(const JudgedBuild *judged) {
+    FOR_EACH (broken, judged->breaks)
+        if (broken->kind != ON_INDEX && broken->kind != ON_GPU)
+            return false;
+    return true;
 }
 
 /* An extra index does not shut out PyPI, and pip takes the newest release of the two. */
-static void note_extra_index(const Market *market, const Candidate *torch, Plan *plan) {
-    const Order *order = market->order;
-    const TorchSource *source = &order->source;
-    if (!source->cudas.count || source->exclusive || !source->outranks)
+static void note_extra_index(const Solver *solver, const Candidate *chosen, Plan *plan) {
+    const PlanInput *input = solver->input;
+    const IndexPolicy *policy = &input->policy;
+    if (!policy->cudas.count || policy->exclusive || !policy->outranks)
         return;
-    Constraints of_machine = CONSTRAINT(BIT_INDEX) | ALL_CONSTRAINTS << BIT_FIRST_GPU;
     bool has_newer = false;
-    FOR_EACH (offer, market->components.items[0])
-        has_newer |= !(offer->breaks & ~of_machine) &&
-                     strlist_contains(offer->candidate.build.channels, "pypi") &&
-                     version_below(torch->release, offer->candidate.release);
-    if (!torch_source_holds(source, &torch->build))
-        VEC_PUSH(order->arena, plan->notes,
-                 str_format(order->arena, "this torch is not from %s, which has none that suits",
-                            source->text));
+    FOR_EACH (judged, solver->frameworks.items[0])
+        has_newer |= pip_would_take(judged) &&
+                     strlist_contains(judged->candidate.build.channels, "pypi") &&
+                     version_below(chosen->release, judged->candidate.release);
+    if (!policy_holds(policy, &chosen->build))
+        VEC_PUSH(input->arena, plan->notes,
+                 str_format(input->arena, "this %s is not from %s, which has none that suits",
+                            policy->package, policy->text));
     else if (has_newer)
-        VEC_PUSH(order->arena, plan->notes,
-                 str_format(order->arena,
-                            "despite %s, pip would take a newer torch from PyPI; run these "
+        VEC_PUSH(input->arena, plan->notes,
+                 str_format(input->arena,
+                            "despite %s, pip would take a newer %s from PyPI; run these "
                             "commands before you install the file",
-                            source->text));
+                            policy->text, policy->package));
 }
 
 /* The usual commands then find these in place, and add what they depend on. */
-static void install_wheels(const Order *order, Script *script) {
+static void install_wheels(const PlanInput *input, Script *script) {
     StrList urls = {0};
-    FOR_EACH (wish, order->wishes)
-        if (wish->url)
-            VEC_PUSH(order->arena, urls, wish->url);
+    FOR_EACH (request, input->requests)
+        if (request->url)
+            VEC_PUSH(input->arena, urls, request->url);
     if (urls.count)
         script_pip_install(script, urls, (InstallOptions){.no_dependencies = true});
 }
 
-static void add_notes(const Market *market, Basket basket, Plan *plan) {
-    const Order *order = market->order;
-    Arena *arena = order->arena;
-    FOR_EACH (offer, basket) {
-        const Build *build = &(*offer)->candidate.build;
-        FOR_EACH (caution, (*offer)->cautions)
+static void add_notes(const Solver *solver, Solution solution, Plan *plan) {
+    const PlanInput *input = solver->input;
+    Arena *arena = input->arena;
+    FOR_EACH (judged, solution) {
+        const Build *build = &(*judged)->candidate.build;
+        FOR_EACH (caution, (*judged)->cautions)
             VEC_PUSH(arena, plan->notes, *caution);
         if (build->unconfirmed || !build->archs.count)
             VEC_PUSH(arena, plan->notes, unconfirmed_note(arena, build));
     }
-    if (wishes_find(order->wishes, "xformers") && row_text(plan->set.items[0].form, "options"))
-        VEC_PUSH(arena, plan->notes,
-                 "the tables do not list xformers by CUDA, and its index may lack this one");
-    note_extra_index(market, plan->set.items, plan);
-    const char *pythons = pythons_needed(order, basket);
-    if (!version_known(order->sites.items[0].python) && pythons)
+    FOR_EACH (request, input->requests)
+        if (planning_fact(input->knowledge, PLANNING_UNTAGGED, request->name) &&
+            row_text(plan->set.items[0].form, "options"))
+            VEC_PUSH(
+                arena, plan->notes,
+                str_format(arena,
+                           "the tables do not list %s by CUDA, and its index may lack this one",
+                           request->name));
+    note_extra_index(solver, plan->set.items, plan);
+    const char *pythons = pythons_needed(input, solution);
+    if (!version_known(input->sites.items[0].python) && pythons)
         VEC_PUSH(arena, plan->notes, str_format(arena, "it needs %s", pythons));
-    if (order->python.installer >= INSTALLER_CONDA && !plan->set.items[0].conda &&
-        !asks_for_wheels(order))
+    if (input->python.installer >= INSTALLER_CONDA && !plan->set.items[0].conda &&
+        !asks_for_wheels(input))
         VEC_PUSH(arena, plan->notes,
                  "these are wheels, since the tables have no conda packages that serve as well");
 }
 
-static bool is_listed(const Plans *plans, Basket basket) {
+static bool is_listed(const Plans *plans, Solution solution) {
     FOR_EACH (plan, plans->plans) {
         bool same = true;
-        for (size_t i = 0; i < basket.count; i++)
+        for (size_t i = 0; i < solution.count; i++)
             same &=
-                version_agrees(plan->set.items[i].release, basket.items[i]->candidate.release) &&
+                version_agrees(plan->set.items[i].release, solution.items[i]->candidate.release) &&
                 version_agrees(plan->set.items[i].build.cuda,
-                               basket.items[i]->candidate.build.cuda);
+                               solution.items[i]->candidate.build.cuda);
         if (same)
             return true;
     }
     return false;
 }
 
-static bool add_plan(const Market *market, Terms terms, Plans *plans) {
-    const Order *order = market->order;
-    Arena *arena = order->arena;
-    Basket basket = market_choose(market, terms);
+static bool add_plan(const Solver *solver, Terms terms, Plans *plans) {
+    const PlanInput *input = solver->input;
+    Arena *arena = input->arena;
+    Solution solution = solver_solve(solver, terms);
     Plan plan = {0};
-    if (!basket.count || is_listed(plans, basket))
+    if (!solution.count || is_listed(plans, solution))
         return false;
-    FOR_EACH (offer, basket)
-        VEC_PUSH(arena, plan.set, (*offer)->candidate);
-    FOR_EACH (site, order->sites)
-        if (!serve_site(order, site, &plan))
+    FOR_EACH (judged, solution)
+        VEC_PUSH(arena, plan.set, (*judged)->candidate);
+    FOR_EACH (site, input->sites)
+        if (!serve_site(input, site, &plan))
             return false;
-    Host all = {.gpus = {market->gpus.items, market->gpus.count, market->gpus.count}};
-    Script script = {arena, order->knowledge, &order->sites.items[0].host, order->python};
-    recipe_remove_rivals(&script, plan.set, &order->installed);
-    install_wheels(order, &script);
-    recipe_install(&script, plan.set, host_last_cudnn(order->knowledge, &all), &plan.notes);
+    Host all = {.gpus = {solver->gpus.items, solver->gpus.count, solver->gpus.count}};
+    Script script = {arena, input->knowledge, &input->sites.items[0].host, input->python};
+    remove_rival_builds(&script, plan.set, &input->installed);
+    install_wheels(input, &script);
+    install_candidates(&script, plan.set, host_last_cudnn(input->knowledge, &all), &plan.notes);
     plan.install = script.steps;
     plan.commands = steps_write(arena, plan.install, host_dialect(script.host));
-    add_notes(market, basket, &plan);
+    add_notes(solver, solution, &plan);
     VEC_PUSH(arena, plans->plans, plan);
     return true;
 }
 
 /* The lowest driver above `floor` that some build asks for. */
-static Version next_driver(const Market *market, Version floor) {
+static Version next_driver(const Solver *solver, Version floor) {
     Version next = {0};
-    FOR_EACH (offers, market->components)
-        FOR_EACH (offer, *offers)
-            if (!offer->breaks && offer->driver.part[0] > floor.part[0] &&
-                (!version_known(next) || version_below(offer->driver, next)))
-                next = offer->driver;
+    FOR_EACH (builds, solver->frameworks)
+        FOR_EACH (judged, *builds)
+            if (!judged->breaks.count && judged->driver.part[0] > floor.part[0] &&
+                (!version_known(next) || version_below(judged->driver, next)))
+                next = judged->driver;
     return next;
 }
 
-static bool add_with_lowest_driver(const Market *market, Terms terms, Plans *plans) {
-    while (version_known(terms.driver = next_driver(market, terms.driver)))
-        if (add_plan(market, terms, plans))
+static bool add_with_lowest_driver(const Solver *solver, Terms terms, Plans *plans) {
+    while (version_known(terms.driver = next_driver(solver, terms.driver)))
+        if (add_plan(solver, terms, plans))
             return true;
     return false;
 }
 
 /* Where no site has a driver that could stay, asking little of the next one gains nothing. */
-static bool has_driver_to_keep(const Order *order) {
-    FOR_EACH (site, order->sites) {
+static bool has_driver_to_keep(const PlanInput *input) {
+    FOR_EACH (site, input->sites) {
         bool keeps = version_known(site->host.driver.version.value);
         FOR_EACH (gpu, site->host.gpus)
-            keeps &= driver_misfit(order->knowledge, &site->host, gpu) != MISFIT_DROPPED;
+            keeps &= driver_misfit(input->knowledge, &site->host, gpu) != MISFIT_DROPPED;
         if (keeps)
             return true;
     }
     return false;
 }
 
-static bool add_with_present_driver(const Market *market, Plans *plans) {
-    return add_plan(market, (Terms){ALL_CONSTRAINTS}, plans) ||
-           add_plan(market, (Terms){ALL_CONSTRAINTS, .takes_cautions = true}, plans);
+static bool add_with_present_driver(const Solver *solver, Plans *plans) {
+    return add_plan(solver, (Terms){0}, plans) ||
+           add_plan(solver, (Terms){.takes_cautions = true}, plans);
 }
 
-static bool add_with_other_driver(const Market *market, Plans *plans) {
-    bool sparing = has_driver_to_keep(market->order);
+static bool add_with_other_driver(const Solver *solver, Plans *plans) {
+    bool sparing = has_driver_to_keep(solver->input);
     for (int takes_cautions = 0; takes_cautions <= 1; takes_cautions++) {
-        Terms terms = {ALL_CONSTRAINTS, takes_cautions, .any_driver = !sparing};
-        if (sparing ? add_with_lowest_driver(market, terms, plans) : add_plan(market, terms, plans))
+        Terms terms = {.takes_cautions = takes_cautions, .any_driver = !sparing};
+        if (sparing ? add_with_lowest_driver(solver, terms, plans) : add_plan(solver, terms, plans))
             return true;
     }
     return false;
 }
 
 /* The newest of all, as a second plan, where only the driver stands in its way. */
-static void add_newest(const Market *market, Plans *plans) {
-    Terms terms = {ALL_CONSTRAINTS, .any_driver = true};
-    Basket basket = market_choose(market, terms);
+static void add_newest(const Solver *solver, Plans *plans) {
+    Terms terms = {.any_driver = true};
+    Solution solution = solver_solve(solver, terms);
     bool newer = false;
-    for (size_t i = 0; i < basket.count; i++)
+    for (size_t i = 0; i < solution.count; i++)
         newer |= version_below(plans->plans.items[0].set.items[i].release,
-                               basket.items[i]->candidate.release);
+                               solution.items[i]->candidate.release);
     if (newer)
-        add_plan(market, terms, plans);
+        add_plan(solver, terms, plans);
 }
 
-static void note_other_python(const Market *market, Plan *plan) {
-    Arena *arena = market->order->arena;
-    Basket basket = market_choose(market, (Terms){ALL_CONSTRAINTS & ~CONSTRAINT(BIT_PYTHON)});
-    const char *pythons = basket.count ? basket_pythons(arena, basket) : NULL;
+static void note_other_python(const Solver *solver, Plan *plan) {
+    Arena *arena = solver->input->arena;
+    Solution solution = solver_solve(solver, (Terms){{&(Constraint){ON_PYTHON}, 1, 1}});
+    const char *pythons = solution.count ? solution_pythons(arena, solution) : NULL;
     bool wheel_fixes_python = false;
-    FOR_EACH (wish, market->order->wishes)
-        wheel_fixes_python |= wish->wheel != NULL;
-    if (pythons && plan->steps.count && !wheel_fixes_python)
+    FOR_EACH (request, solver->input->requests)
+        wheel_fixes_python |= request->wheel != NULL;
+    if (pythons && plan->drivers.count && !wheel_fixes_python)
         VEC_PUSH(arena, plan->notes,
                  str_format(arena, "the present driver runs %s, which needs %s",
-                            recipe_title(arena, &basket.items[0]->candidate), pythons));
+                            candidate_title(arena, &solution.items[0]->candidate), pythons));
 }
 
 /* A driver need not be changed for the sake of a line that names a CUDA version. */
-static void note_other_source(const Market *market, Plan *plan) {
-    const Order *order = market->order;
-    Constraints named = CONSTRAINT(BIT_INDEX);
+static void note_other_source(const Solver *solver, Plan *plan) {
+    const PlanInput *input = solver->input;
+    Constraints named = {0};
+    VEC_PUSH(input->arena, named, (Constraint){ON_INDEX});
     StrList lines = {0};
-    if (order->source.text)
-        VEC_PUSH(order->arena, lines, order->source.text);
-    FOR_EACH (wish, order->wishes)
-        if (wish->wheel) {
-            named |= CONSTRAINT(BIT_FIRST_WISH + (wish - order->wishes.items));
-            VEC_PUSH(order->arena, lines, wish->text);
+    if (input->policy.text)
+        VEC_PUSH(input->arena, lines, input->policy.text);
+    FOR_EACH (request, input->requests)
+        if (request->wheel) {
+            VEC_PUSH(input->arena, named, request_constraint(input, request));
+            VEC_PUSH(input->arena, lines, request->text);
         }
-    Basket basket = market_choose(market, (Terms){~named});
-    if (lines.count && basket.count)
-        VEC_PUSH(order->arena, plan->notes,
-                 str_format(order->arena,
+    Solution solution = solver_solve(solver, (Terms){named});
+    if (lines.count && solution.count)
+        VEC_PUSH(input->arena, plan->notes,
+                 str_format(input->arena,
                             "the present driver cannot run what %s gives; without that, it runs %s",
-                            str_enumerate(order->arena, lines),
-                            recipe_title(order->arena, &basket.items[0]->candidate)));
+                            str_enumerate(input->arena, lines),
+                            candidate_title(input->arena, &solution.items[0]->candidate)));
 }
 
-static const char *unknown_index(const Order *order) {
-    Builds builds = builds_of(order->knowledge, "torch");
+static const char *unknown_index(const PlanInput *input) {
+    Builds builds = builds_of(input->knowledge, input->policy.package);
     FOR_EACH (build, builds)
-        if (torch_source_holds(&order->source, build))
+        if (policy_holds(&input->policy, build))
             return NULL;
-    if (!order->source.cudas.count)
+    if (!input->policy.cudas.count)
         return NULL;
-    return str_format(order->arena,
-                      "the tables of %s know no build of torch for the CUDA %s of '%s'; see "
-                      "`whycuda plan --matrix torch`, or give newer tables with --data",
-                      knowledge_date(order->knowledge), order->source.cudas.items[0].text,
-                      order->source.text);
+    return str_format(input->arena,
+                      "the tables of %s know no build of %s for the CUDA %s of '%s'; see "
+                      "`whycuda plan --matrix %s`, or give newer tables with --data",
+                      knowledge_date(input->knowledge), input->policy.package,
+                      input->policy.cudas.items[0].text, input->policy.text, input->policy.package);
+}
+
+static bool some_build_meets(const Solver *solver, const PackageRequest *request) {
+    Knowledge *knowledge = solver->input->knowledge;
+    const char *framework =
+        is_companion(knowledge, request->name) ? primary_framework(knowledge) : request->name;
+    FOR_EACH (builds, solver->frameworks)
+        FOR_EACH (judged, *builds)
+            if (str_equal(judged->candidate.build.package, framework) &&
+                !constraints_contain(judged->breaks, request_constraint(solver->input, request)))
+                return true;
+    return false;
 }
 
 /* A release that the tables lack may exist all the same, so it is no conflict. */
-static const char *unknown_release(const Market *market) {
-    const Order *order = market->order;
-    Constraints met = 0;
-    FOR_EACH (offers, market->components) {
-        FOR_EACH (offer, *offers) {
-            bool is_torch = str_equal(offer->candidate.build.package, "torch");
-            FOR_EACH (wish, order->wishes) {
-                Constraints own = CONSTRAINT(BIT_FIRST_WISH + (wish - order->wishes.items));
-                bool judged = str_equal(wish->name, offer->candidate.build.package) ||
-                              (is_torch && wish_is_companion(wish));
-                met |= judged ? own & ~offer->breaks : 0;
-            }
-        }
-    }
-    FOR_EACH (wish, order->wishes)
-        if (!(met & CONSTRAINT(BIT_FIRST_WISH + (wish - order->wishes.items))))
+static const char *unknown_release(const Solver *solver) {
+    const PlanInput *input = solver->input;
+    FOR_EACH (request, input->requests)
+        if (!some_build_meets(solver, request))
             return str_format(
-                order->arena,
+                input->arena,
                 "the tables of %s know no GPU build that meets '%s'; see `whycuda plan "
                 "--matrix %s`, or give newer tables with --data",
-                knowledge_date(order->knowledge), wish->text, wish->name);
-    return unknown_index(order);
+                knowledge_date(input->knowledge), request->text, request->name);
+    return unknown_index(input);
 }
 
-/* The tables know conda's builds of torch, torchvision and torchaudio only. */
-static bool conda_has_all(const Order *order) {
-    FOR_EACH (wish, order->wishes)
-        if (!str_starts(wish->name, "torch") || str_equal(wish->name, "torchtext"))
+static bool conda_has_all(const PlanInput *input) {
+    FOR_EACH (request, input->requests)
+        if (!planning_fact(input->knowledge, PLANNING_ON_CONDA, request->name))
             return false;
-    return order->python.installer >= INSTALLER_CONDA && !asks_for_wheels(order);
+    return input->python.installer >= INSTALLER_CONDA && !asks_for_wheels(input);
 }
 
 static bool has_unconfirmed(const Plan *plan) {
@@ -321,26 +334,26 @@ static bool has_unconfirmed(const Plan *plan) {
     return false;
 }
 
-const char *plans_make(const Order *order, Plans *plans) {
+const char *plans_make(const PlanInput *input, Plans *plans) {
     *plans = (Plans){0};
-    Market wheels = market_open(order, SUPPLY_WHEELS), conda = {0};
+    Solver wheels = solver_create(input, FROM_WHEELS), conda = {0};
     plans->conflict = conflict_of_requirements(&wheels);
     if (plans->conflict.summary)
         return NULL;
     const char *problem = unknown_release(&wheels);
-    if (conda_has_all(order))
-        conda = market_open(order, order->python.installer == INSTALLER_PIXI ? SUPPLY_CONDA_FORGE
-                                                                             : SUPPLY_CONDA);
-    if (problem && (!conda.order || unknown_release(&conda)))
+    if (conda_has_all(input))
+        conda = solver_create(input, input->python.installer == INSTALLER_PIXI ? FROM_CONDA_FORGE
+                                                                               : FROM_CONDA);
+    if (problem && (!conda.input || unknown_release(&conda)))
         return problem;
-    plans->conflict = conflict_of_gpus(order);
+    plans->conflict = conflict_of_gpus(input);
     if (plans->conflict.summary)
         return NULL;
-    bool by_conda = conda.order && add_with_present_driver(&conda, plans);
+    bool by_conda = conda.input && add_with_present_driver(&conda, plans);
     if (!by_conda && !add_with_present_driver(&wheels, plans)) {
-        by_conda = conda.order && add_with_other_driver(&conda, plans);
+        by_conda = conda.input && add_with_other_driver(&conda, plans);
         if (!by_conda && !add_with_other_driver(&wheels, plans)) {
-            plans->conflict = conflict_of_market(&wheels);
+            plans->conflict = conflict_of_constraints(&wheels);
             return NULL;
         }
         note_other_python(by_conda ? &conda : &wheels, &plans->plans.items[0]);
@@ -349,9 +362,7 @@ const char *plans_make(const Order *order, Plans *plans) {
     /* A second choice for the same driver, in case an unconfirmed build turns out not to exist. */
     if (has_unconfirmed(&plans->plans.items[0]))
         add_plan(by_conda ? &conda : &wheels,
-                 (Terms){ALL_CONSTRAINTS, .driver = plans->plans.items[0].driver,
-                         .only_confirmed = true},
-                 plans);
+                 (Terms){.driver = plans->plans.items[0].driver, .only_confirmed = true}, plans);
     add_newest(by_conda ? &conda : &wheels, plans);
     return NULL;
 }

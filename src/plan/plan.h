@@ -1,18 +1,7 @@
 /* What to install, so that a set of packages runs on a set of machines. */
 #pragma once
 
-#include "plan/candidate.h"
-#include "plan/indexes.h"
-
-typedef struct {
-    Arena *arena;
-    Knowledge *knowledge;
-    Wishes wishes;    /* with torch among them, if a companion is */
-    Sites sites;      /* at least one */
-    Python python;    /* the environment that the commands are for */
-    Target installed; /* its packages, by name and release */
-    TorchSource source;
-} Order;
+#include "plan/conflict.h"
 
 /* A driver that must be installed first. */
 typedef struct {
@@ -20,23 +9,16 @@ typedef struct {
     Version lowest;
     Fix fix;
     Fix instead; /* what spares the change, where its summary is set */
-} DriverStep;
+} DriverChange;
 
 typedef struct {
     Candidates set; /* one for each component */
     Version driver; /* the lowest that serves; unknown where the present one does */
-    VEC(DriverStep) steps;
+    VEC(DriverChange) drivers;
     FixSteps install;
     StrList commands; /* `install`, written for the first site's shell */
     StrList notes;
 } Plan;
-
-/* Constraints that no released build meets together, although any fewer can be met. */
-typedef struct {
-    StrList constraints;
-    const char *summary; /* NULL where there is a plan */
-    VEC(Fix) fixes;
-} Conflict;
 
 typedef struct {
     VEC(Plan) plans; /* best first */
@@ -44,4 +26,4 @@ typedef struct {
 } Plans;
 
 /* Returns NULL, or why the tables cannot answer. */
-const char *plans_make(const Order *order, Plans *plans);
+const char *plans_make(const PlanInput *input, Plans *plans);

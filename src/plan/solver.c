@@ -2,6 +2,29 @@
 
 #include "rules/rules.h"
 
+Constraint request_constraint(const PlanInput *input, const PackageRequest *request) {
+    return (Constraint){ON_REQUEST, (size_t)(request - input->requests.items)};
+}
+
+bool constraints_contain(Constraints list, Constraint constraint) {
+    FOR_EACH (each, list)
+        if (each->kind == constraint.kind && each->which == constraint.which)
+            return true;
+    return false;
+}
+
+bool constraints_have_kind(Constraints list, ConstraintKind kind) {
+    FOR_EACH (each, list)
+        if (each->kind == kind)
+            return true;
+    return false;
+}
+
+static void add_break(const PlanInput *input, JudgedBuild *judged, Constraint constraint) {
+    if (!constraints_contain(judged->breaks, constraint))
+        VEC_PUSH(input->arena, judged->breaks, constraint);
+}
+
 Version driver_wanted(Knowledge *knowledge, const Candidate *candidate, const Host *host) {
     Version lowest = candidate_lowest_driver(knowledge, candidate, host);
     Version present = host->driver.version.value;
@@ -12,23 +35,23 @@ Version driver_wanted(Knowledge *knowledge, const Candidate *candidate, const Ho
 }
 
 /* A defect of some GPUs is certain to matter to a plan, although no message has shown it yet. */
-static Reported foreseen_symptoms(const Order *order) {
-    Table table = knowledge_table(order->knowledge, "known_bad.tsv");
+static Reported foreseen_symptoms(const PlanInput *input) {
+    Table table = knowledge_table(input->knowledge, "known_bad.tsv");
     Reported reported = {0};
     FOR_EACH (row, table)
         if (row_text(row, "gpus") && row_text(row, "symptom") &&
             str_equal(row_text(row, "needs"), "symptom"))
-            VEC_PUSH(order->arena, reported.symptoms, (Symptom){row_text(row, "symptom")});
+            VEC_PUSH(input->arena, reported.symptoms, (Symptom){row_text(row, "symptom")});
     return reported;
 }
 
-static void judge_on_gpu(const Market *market, Facts *facts, size_t index, Offer *offer) {
-    const Order *order = market->order;
-    facts->host.gpus.items = &market->gpus.items[index];
+static void judge_on_gpu(const Solver *solver, Facts *facts, size_t index, JudgedBuild *judged) {
+    const PlanInput *input = solver->input;
+    facts->host.gpus.items = &solver->gpus.items[index];
     facts->host.gpus.count = 1;
-    Judge judge = {order->arena, order->knowledge, facts};
+    Judge judge = {input->arena, input->knowledge, facts};
     const Component *component = &facts->target.components.items[0];
-    bool fails = !candidate_may_serve(order->knowledge, &offer->candidate, &facts->host);
+    bool fails = !candidate_may_serve(input->knowledge, &judged->candidate, &facts->host);
     if (!fails)
         judge_build(&judge, component);
     FOR_EACH (found, judge.findings) {
@@ -37,179 +60,212 @@ static void judge_on_gpu(const Market *market, Facts *facts, size_t index, Offer
         if (is_defect) {
             Facts unwarned = *facts;
             unwarned.reported = (Reported){0};
-            Judge plain = {order->arena, order->knowledge, &unwarned};
+            Judge plain = {input->arena, input->knowledge, &unwarned};
             judge_known_defects(&plain, component);
             fails |= plain.findings.count > 0;
         } else {
             fails |= finding->severity == SEVERITY_ERROR;
         }
         if (finding->severity != SEVERITY_NOTE)
-            strlist_add_unique(order->arena, &offer->cautions,
+            strlist_add_unique(input->arena, &judged->cautions,
                                is_defect ? finding->evidence.items[0].text : finding->summary);
     }
-    offer->breaks |= fails ? CONSTRAINT(BIT_FIRST_GPU + index) : 0;
+    if (fails)
+        add_break(input, judged, (Constraint){ON_GPU, index});
 }
 
-static void judge_wishes(const Order *order, Offer *offer) {
-    Candidate *candidate = &offer->candidate;
-    const Wish *own = wishes_find(order->wishes, candidate->build.package);
-    if (!candidate_narrow(order->arena, candidate, own))
-        offer->breaks |= CONSTRAINT(BIT_FIRST_WISH + (own - order->wishes.items));
-    FOR_EACH (wish, order->wishes) {
-        if (!str_equal(own->name, "torch") || !wish_is_companion(wish) ||
-            candidate_add_companion(order->knowledge, candidate, wish))
+static void judge_requests(const PlanInput *input, JudgedBuild *judged) {
+    Candidate *candidate = &judged->candidate;
+    const PackageRequest *own = requests_find(input->requests, candidate->build.package);
+    if (!candidate_narrow(input->knowledge, candidate, own))
+        add_break(input, judged, request_constraint(input, own));
+    FOR_EACH (request, input->requests) {
+        if (!is_primary(input->knowledge, own->name) ||
+            !is_companion(input->knowledge, request->name) ||
+            candidate_add_companion(input->knowledge, candidate, request))
             continue;
-        offer->breaks |= CONSTRAINT(BIT_FIRST_WISH + (wish - order->wishes.items));
-        /* For saying what could be had without that wish. */
-        candidate_add_companion(order->knowledge, candidate, &(Wish){wish->name});
+        add_break(input, judged, request_constraint(input, request));
+        /* For saying what could be had without that request. */
+        candidate_add_companion(input->knowledge, candidate, &(PackageRequest){request->name});
     }
 }
 
-static void judge_source(const Order *order, Builds builds, Offer *offer) {
-    Candidate *candidate = &offer->candidate;
-    if (!torch_source_allows(&order->source, builds, &candidate->build, candidate->release))
-        offer->breaks |= CONSTRAINT(BIT_INDEX);
-    bool tagged = torch_source_holds(&order->source, &candidate->build);
-    FOR_EACH (wish, order->wishes)
-        tagged |= wish_is_of_torch(wish) && wish->variant.kind == VARIANT_CUDA;
-    if (tagged && str_equal(candidate->build.package, "torch"))
-        candidate_take_from_index(order->knowledge, candidate);
+static void judge_index(const PlanInput *input, Builds builds, JudgedBuild *judged) {
+    Candidate *candidate = &judged->candidate;
+    if (!policy_allows(&input->policy, builds, &candidate->build, candidate->release))
+        add_break(input, judged, (Constraint){ON_INDEX});
+    bool tagged = policy_holds(&input->policy, &candidate->build);
+    FOR_EACH (request, input->requests)
+        tagged |= follows_primary(input->knowledge, request->name) &&
+                  request->variant.kind == VARIANT_CUDA;
+    if (tagged && is_primary(input->knowledge, candidate->build.package))
+        candidate_take_from_index(input->knowledge, candidate);
 }
 
-static void judge_sites(const Order *order, Offer *offer) {
-    const Candidate *candidate = &offer->candidate;
-    FOR_EACH (site, order->sites) {
+static void judge_sites(const PlanInput *input, JudgedBuild *judged) {
+    const Candidate *candidate = &judged->candidate;
+    FOR_EACH (site, input->sites) {
         if (!build_has_python(&candidate->build, site->python))
-            offer->breaks |= CONSTRAINT(BIT_PYTHON);
+            add_break(input, judged, (Constraint){ON_PYTHON});
         if (!candidate_suits_platform(candidate, &site->host.platform))
-            offer->breaks |= CONSTRAINT(BIT_PLATFORM);
+            add_break(input, judged, (Constraint){ON_PLATFORM});
     }
-    Constraints of_hardware = CONSTRAINT(BIT_PLATFORM) | ALL_CONSTRAINTS << BIT_FIRST_GPU;
-    FOR_EACH (site, order->sites) {
-        Version wanted = offer->breaks & of_hardware
-                             ? (Version){0}
-                             : driver_wanted(order->knowledge, candidate, &site->host);
-        offer->driver = version_higher(offer->driver, wanted);
+    bool unfit = constraints_have_kind(judged->breaks, ON_PLATFORM) ||
+                 constraints_have_kind(judged->breaks, ON_GPU);
+    FOR_EACH (site, input->sites) {
+        Version wanted =
+            unfit ? (Version){0} : driver_wanted(input->knowledge, candidate, &site->host);
+        judged->driver = version_higher(judged->driver, wanted);
     }
 }
 
-static void gather_gpus(Market *market) {
-    FOR_EACH (site, market->order->sites) {
+static void gather_gpus(Solver *solver) {
+    FOR_EACH (site, solver->input->sites) {
         FOR_EACH (gpu, site->host.gpus) {
-            bool is_new = gpu->capability && market->gpus.count < BIT_COUNT - BIT_FIRST_GPU;
-            FOR_EACH (known, market->gpus)
+            bool is_new = gpu->capability;
+            FOR_EACH (known, solver->gpus)
                 is_new &= known->capability != gpu->capability;
             if (is_new)
-                VEC_PUSH(market->order->arena, market->gpus, *gpu);
+                VEC_PUSH(solver->input->arena, solver->gpus, *gpu);
         }
     }
 }
 
 /* Plain pip gives a CUDA build on some platforms only, and an index serves them all. */
-static const Host *most_demanding_host(const Order *order) {
-    FOR_EACH (site, order->sites)
+static const Host *most_demanding_host(const PlanInput *input) {
+    FOR_EACH (site, input->sites)
         if (!str_equal(platform_name(&site->host.platform), "linux"))
             return &site->host;
-    return &order->sites.items[0].host;
+    return &input->sites.items[0].host;
 }
 
-Market market_open(const Order *order, Supply supply) {
-    Arena *arena = order->arena;
-    const Host *host = most_demanding_host(order);
-    Market market = {order};
-    Facts facts = {.host.platform = host->platform, .reported = foreseen_symptoms(order)};
-    gather_gpus(&market);
-    StrList names = component_names(arena);
+Solver solver_create(const PlanInput *input, PackageSource source) {
+    Arena *arena = input->arena;
+    const Host *host = most_demanding_host(input);
+    Solver solver = {input};
+    Facts facts = {.host.platform = host->platform, .reported = foreseen_symptoms(input)};
+    gather_gpus(&solver);
+    StrList names = planned_frameworks(input->knowledge);
     FOR_EACH (name, names) {
-        if (!wishes_find(order->wishes, *name))
+        if (!requests_find(input->requests, *name))
             continue;
-        Candidates candidates = candidates_of(order->knowledge, *name, supply, host);
-        Offers *offers = VEC_ADD(arena, market.components);
-        Builds builds = builds_of(order->knowledge, *name);
+        Candidates candidates = candidates_of(input->knowledge, *name, source, host);
+        JudgedBuilds *all = VEC_ADD(arena, solver.frameworks);
+        Builds builds = builds_of(input->knowledge, *name);
         size_t leading = 0; /* the builds of an index that was asked for come first */
         FOR_EACH (candidate, candidates) {
-            Offer offer = {*candidate};
-            judge_wishes(order, &offer);
-            judge_source(order, builds, &offer);
-            facts.target = candidate_install(arena, &offer.candidate, &(Target){0});
-            for (size_t i = 0; i < market.gpus.count; i++)
-                judge_on_gpu(&market, &facts, i, &offer);
-            judge_sites(order, &offer);
-            bool leads = torch_source_holds(&order->source, &candidate->build);
-            VEC_INSERT(arena, *offers, leads ? leading++ : offers->count, offer);
+            JudgedBuild judged = {
+                *candidate, .pins_libraries = candidate_has_libraries(candidate, "pinned"),
+                .takes_any_minor = planning_fact(input->knowledge, PLANNING_ANY_MINOR, *name)};
+            judge_requests(input, &judged);
+            judge_index(input, builds, &judged);
+            facts.target = candidate_install(arena, &judged.candidate, &(Target){0});
+            for (size_t i = 0; i < solver.gpus.count; i++)
+                judge_on_gpu(&solver, &facts, i, &judged);
+            judge_sites(input, &judged);
+            bool leads = policy_holds(&input->policy, &candidate->build);
+            VEC_INSERT(arena, *all, leads ? leading++ : all->count, judged);
         }
     }
-    return market;
+    return solver;
 }
 
 /* Whether the libraries that `fixed` insists on serve `other` too. */
-static bool lends_libraries(const Candidate *fixed, const Candidate *other) {
-    if (!candidate_has_libraries(fixed, "pinned"))
-        return true;
-    /* JAX and CuPy accept any minor version of CUDA; the others need the one they are built with.
-     */
-    bool any_minor =
-        str_equal(other->build.package, "jax") || str_equal(other->build.package, "cupy");
-    return !candidate_has_libraries(other, "pinned") &&
-           !version_below(fixed->build.cudnn, other->build.cudnn) &&
-           (any_minor || !version_below(fixed->build.cuda, other->build.cuda));
+static bool lends_libraries(const JudgedBuild *fixed, const JudgedBuild *other) {
+    const Build *lent = &fixed->candidate.build, *needed = &other->candidate.build;
+    return !fixed->pins_libraries ||
+           (!other->pins_libraries && !version_below(lent->cudnn, needed->cudnn) &&
+            (other->takes_any_minor || !version_below(lent->cuda, needed->cuda)));
 }
 
 /* One environment has one cuDNN, and one process should have one CUDA. */
-static bool can_share(const Candidate *a, const Candidate *b) {
-    int major = a->build.cuda.part[0];
-    return major == b->build.cuda.part[0] &&
-           (major >= 11 || a->build.cuda.part[1] == b->build.cuda.part[1]) &&
-           version_compare(version_prefix(a->build.cudnn, 1), b->build.cudnn) == 0 &&
-           lends_libraries(a, b) && lends_libraries(b, a);
+static bool can_share(const JudgedBuild *one, const JudgedBuild *other) {
+    const Build *a = &one->candidate.build, *b = &other->candidate.build;
+    int major = a->cuda.part[0];
+    return major == b->cuda.part[0] && (major >= 11 || a->cuda.part[1] == b->cuda.part[1]) &&
+           version_compare(version_prefix(a->cudnn, 1), b->cudnn) == 0 &&
+           lends_libraries(one, other) && lends_libraries(other, one);
 }
 
-static bool meets(const Offer *offer, Terms terms) {
+static bool meets(const JudgedBuild *judged, Terms terms) {
     bool driver_allowed =
-        terms.any_driver || !version_known(offer->driver) ||
-        (version_known(terms.driver) && offer->driver.part[0] <= terms.driver.part[0]);
-    return !(offer->breaks & terms.constraints) && driver_allowed &&
-           !(terms.only_confirmed && offer->candidate.build.unconfirmed) &&
-           (terms.takes_cautions || !offer->cautions.count);
-}
-
-static bool fits_basket(Basket basket, const Offer *offer) {
-    FOR_EACH (chosen, basket)
-        if (!can_share(&(*chosen)->candidate, &offer->candidate))
+        terms.any_driver || !version_known(judged->driver) ||
+        (version_known(terms.driver) && judged->driver.part[0] <= terms.driver.part[0]);
+    FOR_EACH (broken, judged->breaks)
+        if (!constraints_contain(terms.waived, *broken))
             return false;
-    return true;
+    return driver_allowed && !(terms.only_confirmed && judged->candidate.build.unconfirmed) &&
+           (terms.takes_cautions || !judged->cautions.count);
 }
 
-static const Offer *next_offer(Offers offers, const Offer *after, Terms terms, Basket basket) {
-    for (size_t i = after ? (size_t)(after - offers.items) + 1 : 0; i < offers.count; i++)
-        if (meets(&offers.items[i], terms) && fits_basket(basket, &offers.items[i]))
-            return &offers.items[i];
-    return NULL;
-}
+/* The builds of one framework that are still possible, best first. */
+typedef VEC(const JudgedBuild *) Domain;
+typedef VEC(Domain) Domains;
 
-/* Looking ahead keeps a component that nothing suits from being tried under every choice before it.
- */
-static bool rest_has_offers(const Market *market, Terms terms, Basket basket) {
-    for (size_t i = basket.count; i < market->components.count; i++)
-        if (!next_offer(market->components.items[i], NULL, terms, basket))
+static bool has_partners(Domains domains, const Domain *own, const JudgedBuild *build) {
+    FOR_EACH (domain, domains) {
+        bool found = domain == own;
+        for (size_t i = 0; i < domain->count && !found; i++)
+            found = can_share(build, domain->items[i]);
+        if (!found)
             return false;
-    return true;
-}
-
-Basket market_choose(const Market *market, Terms terms) {
-    Basket basket = {0};
-    const Offer *after = NULL;
-    if (!rest_has_offers(market, terms, basket))
-        return basket;
-    while (basket.count < market->components.count) {
-        const Offer *offer =
-            next_offer(market->components.items[basket.count], after, terms, basket);
-        if (!offer && !basket.count)
-            break;
-        if (offer)
-            VEC_PUSH(market->order->arena, basket, offer);
-        after =
-            offer && rest_has_offers(market, terms, basket) ? NULL : basket.items[--basket.count];
     }
-    return basket;
+    return true;
+}
+
+/* Drops each build that goes with no build of some other framework (arc consistency). Two
+ * frameworks that clash are then found once, and not under every choice for the others. False where
+ * a framework has no build left. */
+static bool prune(Domains domains) {
+    for (bool dropped = true; dropped;) {
+        dropped = false;
+        FOR_EACH (domain, domains) {
+            size_t kept = 0;
+            FOR_EACH (build, *domain)
+                if (has_partners(domains, domain, *build))
+                    domain->items[kept++] = *build;
+            if (!kept)
+                return false;
+            dropped |= kept < domain->count;
+            domain->count = kept;
+        }
+    }
+    return true;
+}
+
+/* Settles the frameworks from `next` on, in their order. */
+static bool search(Arena *arena, Domains *domains, size_t next) {
+    if (!prune(*domains))
+        return false;
+    if (next == domains->count)
+        return true;
+    FOR_EACH (build, domains->items[next]) {
+        Domains narrowed = *domains;
+        VEC_DETACH(arena, narrowed);
+        narrowed.items[next] = (Domain){build, 1, 1};
+        FOR_EACH (domain, narrowed)
+            VEC_DETACH(arena, *domain);
+        if (search(arena, &narrowed, next + 1)) {
+            *domains = narrowed;
+            return true;
+        }
+    }
+    return false;
+}
+
+Solution solver_solve(const Solver *solver, Terms terms) {
+    Arena *scratch = arena_create();
+    Domains domains = {0};
+    FOR_EACH (builds, solver->frameworks) {
+        Domain *domain = VEC_ADD(scratch, domains);
+        FOR_EACH (judged, *builds)
+            if (meets(judged, terms))
+                VEC_PUSH(scratch, *domain, judged);
+    }
+    Solution solution = {0};
+    if (search(scratch, &domains, 0))
+        FOR_EACH (domain, domains)
+            VEC_PUSH(solver->input->arena, solution, domain->items[0]);
+    arena_destroy(scratch);
+    return solution;
 }

@@ -1,47 +1,53 @@
-/* Choosing one build of each component. Every build is judged once against each constraint, so that
- * a search under any subset of the constraints is a matter of masks. */
+/* Choosing one build of each framework. Every build is judged once against each constraint, so that
+ * a search with some of them waived runs no rule again. */
 #pragma once
 
-#include "plan/plan.h"
+#include "plan/candidate.h"
+#include "plan/input.h"
 
-#include <stdint.h>
+typedef enum { ON_PYTHON, ON_PLATFORM, ON_REQUEST, ON_INDEX, ON_GPU } ConstraintKind;
 
-/* A set of constraints: the Python, the platform, each wish, the indexes, then each kind of GPU. */
-typedef uint64_t Constraints;
+typedef struct {
+    ConstraintKind kind;
+    size_t which; /* of the input's requests, or of the solver's GPUs */
+} Constraint;
 
-enum { BIT_PYTHON, BIT_PLATFORM, BIT_FIRST_WISH, BIT_INDEX = 11, BIT_FIRST_GPU, BIT_COUNT = 64 };
-
-#define CONSTRAINT(bit) ((Constraints)1 << (bit))
-#define ALL_CONSTRAINTS (~(Constraints)0)
+typedef VEC(Constraint) Constraints;
 
 typedef struct {
     Candidate candidate;
     Constraints breaks;
     StrList cautions; /* it runs, but not well */
     Version driver;   /* the lowest that serves, where some site's does not */
-} Offer;
+    bool pins_libraries, takes_any_minor;
+} JudgedBuild;
 
-typedef VEC(Offer) Offers;
+typedef VEC(JudgedBuild) JudgedBuilds;
 
 typedef struct {
-    const Order *order;
+    const PlanInput *input;
     VEC(Gpu) gpus; /* one of each compute capability at the sites */
-    VEC(Offers) components;
-} Market;
+    VEC(JudgedBuilds) frameworks;
+} Solver;
 
 typedef struct {
-    Constraints constraints;
+    Constraints waived;
     bool takes_cautions;
     bool any_driver;
     Version driver; /* else the highest that may be asked for; unknown: none may */
     bool only_confirmed;
 } Terms;
 
-typedef VEC(const Offer *) Basket;
+/* A build of each of the solver's frameworks. */
+typedef VEC(const JudgedBuild *) Solution;
 
-Market market_open(const Order *order, Supply supply);
+Solver solver_create(const PlanInput *input, PackageSource source);
 /* The newest builds that meet the terms and can share an environment; empty where there are none.
  */
-Basket market_choose(const Market *market, Terms terms);
+Solution solver_solve(const Solver *solver, Terms terms);
 /* The lowest driver that serves, where the host's does not or is not known; else unknown. */
 Version driver_wanted(Knowledge *knowledge, const Candidate *candidate, const Host *host);
+
+Constraint request_constraint(const PlanInput *input, const PackageRequest *request);
+bool constraints_contain(Constraints list, Constraint constraint);
+bool constraints_have_kind(Constraints list, ConstraintKind kind);

@@ -1,5 +1,6 @@
 #include "plan/source.h"
 
+#include "base/path.h"
 #include "knowledge/cuda.h"
 #include "plan/candidate.h"
 
@@ -25,8 +26,12 @@ static const char *arch_list(Arena *arena, const Host *host, const char *form,
     return words.count ? str_join(arena, words, separator) : NULL;
 }
 
-const char *torch_arch_list(Arena *arena, const Host *host) {
-    return arch_list(arena, host, "{dotted}", ";");
+void script_choose_archs(Script *script, const char *framework) {
+    const char *variable =
+        package_traits(script->knowledge, framework, NULL)->value[TRAIT_ARCH_LIST];
+    const char *archs = arch_list(script->arena, script->host, "{dotted}", ";");
+    if (variable && archs)
+        script_add(script, step_set(script->arena, variable, archs));
 }
 
 static bool toolkit_serves(const Script *script, const Build *build) {
@@ -43,8 +48,9 @@ static bool toolkit_serves(const Script *script, const Build *build) {
 }
 
 /* A release compiles with the CUDA versions that it was published for. */
-static const Candidate *choose_release(const Script *script, Candidates all, const Wish *wish) {
-    enum { WISHED = 4, SAME_PYTHON = 2, SAME_DRIVER = 1 };
+static const Candidate *choose_release(const Script *script, Candidates all,
+                                       const PackageRequest *request) {
+    enum { REQUESTED = 4, SAME_PYTHON = 2, SAME_DRIVER = 1 };
     const Host *host = script->host;
     const Candidate *best = NULL;
     int best_score = -1;
@@ -53,7 +59,7 @@ static const Candidate *choose_release(const Script *script, Candidates all, con
         Version floor =
             cuda_driver_floor(script->knowledge, build->cuda, host_has_windows_driver(host));
         int score =
-            (candidate_narrow(script->arena, candidate, wish) ? WISHED : 0) +
+            (candidate_narrow(script->knowledge, candidate, request) ? REQUESTED : 0) +
             (build_has_python(build, version_prefix(script->python.version.value, 2)) ? SAME_PYTHON
                                                                                       : 0) +
             (version_below(host->driver.version.value, floor) ? 0 : SAME_DRIVER);
@@ -65,59 +71,56 @@ static const Candidate *choose_release(const Script *script, Candidates all, con
     return best;
 }
 
-static void write_torch(Script *script, const Candidate *release) {
+static void add_build_steps(Script *script, const Candidate *release, const char *repository) {
     Arena *arena = script->arena;
-    script_add(
-        script,
-        step_portable(str_format(
-            arena,
-            "git clone --depth 1 --recursive --branch v%s https://github.com/pytorch/pytorch",
-            release->release.text)));
-    script_add(script,
-               step_set(arena, "TORCH_CUDA_ARCH_LIST", torch_arch_list(arena, script->host)));
+    const char *folder = path_name(repository);
+    script_add(script, step_portable(
+                           str_format(arena, "git clone --depth 1 --recursive --branch v%s %s",
+                                      release->release.text, str_shell_quote(arena, repository))));
+    script_choose_archs(script, release->build.package);
     script_pip_install(
         script, (StrList){0},
-        (InstallOptions){.options = str_words(arena, "-r pytorch/requirements.txt --quiet", " ")});
+        (InstallOptions){
+            .options = str_words(arena, str_format(arena, "-r %s/requirements.txt --quiet", folder),
+                                 " ")});
     script_pip_install(
-        script, str_words(arena, "./pytorch", ""),
+        script, str_words(arena, str_format(arena, "./%s", folder), ""),
         (InstallOptions){.no_isolation = true, .options = str_words(arena, "--verbose", "")});
 }
 
-static const char *setting_for(Arena *arena, const Host *host, const char *component) {
-    static const char *const settings[][4] = {
-        {"tensorflow", "TF_CUDA_COMPUTE_CAPABILITIES=", "{dotted}", ","},
-        {"jax", "--cuda_compute_capabilities=", "sm_{plain}", ","},
-        {"cupy", "CUPY_NVCC_GENERATE_CODE=", "arch=compute_{plain},code=sm_{plain}", ";"},
-        {"onnxruntime", "CMAKE_CUDA_ARCHITECTURES=", "{plain}", ";"}};
-    for (size_t i = 0; i < ARRAY_COUNT(settings); i++)
-        if (str_equal(component, settings[i][0]))
-            return str_format(arena, ", giving its build `%s%s`", settings[i][1],
-                              arch_list(arena, host, settings[i][2], settings[i][3]));
-    return "";
+static const char *setting_for(const Script *script, const char *framework) {
+    enum { NAME, FORM, SEPARATOR, PARTS };
+    Arena *arena = script->arena;
+    StrList parts =
+        str_words(arena, planning_fact(script->knowledge, PLANNING_ARCH_SETTING, framework), " ");
+    return parts.count == PARTS ? str_format(arena, ", giving its build `%s%s`", parts.items[NAME],
+                                             arch_list(arena, script->host, parts.items[FORM],
+                                                       parts.items[SEPARATOR]))
+                                : "";
 }
 
-bool source_build_meets(const Script *script, const Wish *wish) {
-    Candidates all = candidates_of(script->knowledge, wish->name, SUPPLY_WHEELS, script->host);
+bool source_build_meets(const Script *script, const PackageRequest *request) {
+    Candidates all = candidates_of(script->knowledge, request->name, FROM_WHEELS, script->host);
     FOR_EACH (candidate, all)
-        if (candidate_narrow(script->arena, candidate, wish) &&
+        if (candidate_narrow(script->knowledge, candidate, request) &&
             toolkit_serves(script, &candidate->build))
             return true;
     return false;
 }
 
-bool plan_source_build(Script script, const Wish *wish, Fix *fix) {
+bool plan_source_build(Script script, const PackageRequest *request, Fix *fix) {
     Arena *arena = script.arena;
     const Host *host = script.host;
-    Candidates all = candidates_of(script.knowledge, wish->name, SUPPLY_WHEELS, host);
+    Candidates all = candidates_of(script.knowledge, request->name, FROM_WHEELS, host);
     const Candidate *release =
-        host_archs(arena, host).count ? choose_release(&script, all, wish) : NULL;
+        host_archs(arena, host).count ? choose_release(&script, all, request) : NULL;
     if (!release)
         return false;
     const Build *build = &release->build;
     Buffer summary = {arena};
     script.steps = (FixSteps){0};
-    buffer_format(&summary, "Build %s %s from source with the CUDA %s toolkit%s", wish->name,
-                  release->release.text, build->cuda.text, setting_for(arena, host, wish->name));
+    buffer_format(&summary, "Build %s %s from source with the CUDA %s toolkit%s", request->name,
+                  release->release.text, build->cuda.text, setting_for(&script, request->name));
     if (!build_has_python(build, version_prefix(script.python.version.value, 2))) {
         buffer_format(&summary, ", in a new environment with Python %s",
                       str_join(arena, build->pythons, " or "));
@@ -126,8 +129,9 @@ bool plan_source_build(Script script, const Wish *wish, Fix *fix) {
     Version floor = cuda_driver_floor(script.knowledge, build->cuda, host_has_windows_driver(host));
     if (version_below(host->driver.version.value, floor))
         buffer_format(&summary, "; it needs driver %s or newer", floor.text);
-    if (str_equal(wish->name, "torch"))
-        write_torch(&script, release);
+    const char *repository = planning_fact(script.knowledge, PLANNING_REPOSITORY, request->name);
+    if (repository)
+        add_build_steps(&script, release, repository);
     else
         script.steps = (FixSteps){0};
     *fix = (Fix){buffer_text(&summary), script.steps};

@@ -293,7 +293,7 @@ static void fill_plan(Arena *arena, json_t *object, const Plan *plan) {
     json_set_text(object, "driver", version_name(arena, plan->driver));
     json_t *steps = set_new(object, "driver_steps", json_array());
     json_t *commands = set_new(object, "commands", json_array());
-    FOR_EACH (step, plan->steps) {
+    FOR_EACH (step, plan->drivers) {
         json_t *entry = append(steps, json_object());
         set_texts(entry, "hosts", step->sites);
         json_t *fixes = set_new(entry, "fixes", json_array());
@@ -301,8 +301,8 @@ static void fill_plan(Arena *arena, json_t *object, const Plan *plan) {
         if (step->instead.summary)
             fill_fix(append(fixes, json_object()), &step->instead);
     }
-    if (plan->steps.count == 1 && !plan->steps.items[0].sites.count)
-        add_texts(commands, plan->steps.items[0].fix.commands);
+    if (plan->drivers.count == 1 && !plan->drivers.items[0].sites.count)
+        add_texts(commands, plan->drivers.items[0].fix.commands);
     add_texts(commands, plan->commands);
     set_texts(object, "notes", plan->notes);
 }

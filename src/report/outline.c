@@ -1,6 +1,6 @@
 #include "report/outline.h"
 
-#include "plan/recipe.h"
+#include "plan/install.h"
 
 Outline outline_of(Arena *arena, Findings findings) {
     Outline outline = {0};
@@ -101,14 +101,14 @@ const char *fit_words(Fit fit) {
 const char *plan_summary(Arena *arena, const Plan *plan) {
     StrList titles = {0};
     FOR_EACH (candidate, plan->set)
-        VEC_PUSH(arena, titles, recipe_title(arena, candidate));
+        VEC_PUSH(arena, titles, candidate_title(arena, candidate));
     return str_format(arena, "%s, %s", str_join(arena, titles, "; "),
                       version_known(plan->driver)
                           ? str_format(arena, "with driver %s or newer", plan->driver.text)
                           : "with the present driver");
 }
 
-const char *step_lead(Arena *arena, const DriverStep *step) {
+const char *step_lead(Arena *arena, const DriverChange *step) {
     return str_format(arena,
                       "First%s%s (needs root and a restart):", step->sites.count ? ", on " : "",
                       str_enumerate(arena, step->sites));

@@ -29,7 +29,7 @@ const char *fit_words(Fit fit);
 /* "torch 2.4.1 for CUDA 12.1, with the present driver". */
 const char *plan_summary(Arena *arena, const Plan *plan);
 /* "First, on gpu01 (needs root and a restart):". */
-const char *step_lead(Arena *arena, const DriverStep *step);
+const char *step_lead(Arena *arena, const DriverChange *step);
 /* Its GPUs, driver, Python and platform. */
 const char *site_summary(Arena *arena, const Site *site);
 /* Their date, and which of them were replaced. */

@@ -8,12 +8,12 @@ static void add_plan(Buffer *out, const Plan *plan, bool first) {
         html_headline(out, "ok", "plan", plan_summary(arena, plan));
     else
         html_add(out, "<section>\n<p><strong>Or:</strong> $</p>\n", plan_summary(arena, plan));
-    FOR_EACH (step, plan->steps) {
+    FOR_EACH (step, plan->drivers) {
         html_fix(out, step_lead(arena, step), &step->fix);
         if (step->instead.summary)
             html_fix(out, fix_lead(arena, &step->instead, false), &step->instead);
     }
-    if (plan->steps.count)
+    if (plan->drivers.count)
         html_add(out, "<p><strong>Then:</strong></p>\n");
     html_commands(out, plan->commands);
     FOR_EACH (note, plan->notes)

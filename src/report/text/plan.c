@@ -1,4 +1,4 @@
-#include "plan/recipe.h"
+#include "plan/install.h"
 #include "report/outline.h"
 #include "report/text/text.h"
 
@@ -11,11 +11,11 @@ static void add_commands(Page *page, StrList commands) {
 
 /* Whether both plans begin with one step, and it is the same. `before` may be NULL. */
 static bool repeats_step(const Plan *plan, const Plan *before) {
-    return before && plan->steps.count == 1 && before->steps.count == 1 &&
-           str_equal(plan->steps.items[0].fix.summary, before->steps.items[0].fix.summary);
+    return before && plan->drivers.count == 1 && before->drivers.count == 1 &&
+           str_equal(plan->drivers.items[0].fix.summary, before->drivers.items[0].fix.summary);
 }
 
-static void add_step(Page *page, const DriverStep *step, bool again) {
+static void add_step(Page *page, const DriverChange *step, bool again) {
     Arena *arena = page_arena(page);
     page_paragraph(page, 2, STYLE_WARN, step_lead(arena, step),
                    again ? "The same driver as above" : step->fix.summary);
@@ -33,9 +33,9 @@ static void add_plan(Page *page, const Plan *plan, const Plan *before) {
     page_paragraph(page, 0, STYLE_GOOD,
                    before ? "Or:" : "Plan:", plan_summary(page_arena(page), plan));
     page_break(page);
-    FOR_EACH (step, plan->steps)
+    FOR_EACH (step, plan->drivers)
         add_step(page, step, repeats_step(plan, before));
-    if (plan->steps.count)
+    if (plan->drivers.count)
         page_paragraph(page, 2, STYLE_STRONG, "Then:", NULL);
     add_commands(page, plan->commands);
     page_break(page);

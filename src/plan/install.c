@@ -1,4 +1,4 @@
-#include "plan/recipe.h"
+#include "plan/install.h"
 
 #include "packaging/variant.h"
 
@@ -16,37 +16,39 @@ static const char *requirement_of(Arena *arena, const Candidate *candidate, cons
     return str_replace(arena, str_replace(arena, text, "{name}", name), "{version}", release);
 }
 
-static const char *component_requirement(Arena *arena, const Candidate *candidate) {
+static const char *conda_name(Knowledge *knowledge, const char *framework) {
+    const char *name = planning_fact(knowledge, PLANNING_CONDA_NAME, framework);
+    return name ? name : framework;
+}
+
+static const char *component_requirement(const Script *script, const Candidate *candidate) {
+    Arena *arena = script->arena;
     const char *name = candidate->build.package;
-    name = candidate->conda && str_equal(name, "torch") ? "pytorch" : name;
+    name = candidate->conda ? conda_name(script->knowledge, name) : name;
     const char *release = str_format(
         arena, "%s%s%s%s", candidate->release.text, candidate->release.count < 3 ? ".*" : "",
         candidate->narrowing ? "," : "", candidate->narrowing ? candidate->narrowing : "");
     return requirement_of(arena, candidate, name, release);
 }
 
-/* Those without CUDA code have one wheel for all of torch's builds, which is on PyPI. */
-static bool is_per_cuda(const Companion *companion) {
-    Version release = version_parse(companion->release);
-    if (str_equal(companion->name, "torchaudio"))
-        return !version_below(release, version_of(0, 10, -1));
-    return !str_equal(companion->name, "torchtext") &&
-           !(str_equal(companion->name, "torchvision") &&
-             version_below(release, version_of(0, 3, -1)));
+/* Those without CUDA code have one wheel for all the framework's builds, which is on PyPI. */
+static bool is_per_cuda(const Script *script, const Companion *companion) {
+    return !planning_fact_of_release(script->knowledge, PLANNING_ONE_WHEEL, companion->name,
+                                     version_parse(companion->release));
 }
 
 static const char *companion_requirement(const Script *script, const Candidate *candidate,
                                          const Companion *companion) {
     Arena *arena = script->arena;
     const char *name = companion->name;
-    /* conda-forge skips some patch releases, and its solver knows which go with its torch. */
+    /* conda-forge skips some patch releases, and its solver knows which go with its build. */
     if (strlist_contains(candidate->build.channels, "conda-forge"))
         return str_format(arena, "%s=%s", name,
                           version_prefix(version_parse(companion->release), 2).text);
     /* Many of the index's wheels for Arm lack the +cu tag, and a bare release matches both kinds.
      */
-    if (candidate->conda || !is_per_cuda(companion) || str_equal(name, "xformers") ||
-        script->host->platform.arm)
+    if (candidate->conda || !is_per_cuda(script, companion) ||
+        planning_fact(script->knowledge, PLANNING_UNTAGGED, name) || script->host->platform.arm)
         return str_format(arena, "%s==%s", name, companion->release);
     return requirement_of(arena, candidate, name, companion->release);
 }
@@ -152,9 +154,9 @@ static void install_one(Script *script, const Candidate *candidate, Version last
     bool two_steps = how.no_index;
     bool only_index = two_steps || how.index;
     StrList own = {0}, *list = has_options ? &own : from_pypi;
-    VEC_PUSH(arena, *list, component_requirement(arena, candidate));
+    VEC_PUSH(arena, *list, component_requirement(script, candidate));
     FOR_EACH (companion, candidate->companions) {
-        StrList *taker = only_index && !is_per_cuda(companion) ? from_pypi : list;
+        StrList *taker = only_index && !is_per_cuda(script, companion) ? from_pypi : list;
         VEC_PUSH(arena, *taker, companion_requirement(script, candidate, companion));
     }
     if (two_steps)
@@ -171,19 +173,21 @@ static void install_one(Script *script, const Candidate *candidate, Version last
         script_pip_install(script, own, how);
 }
 
-void recipe_install(Script *script, Candidates set, Version last_cudnn, StrList *notes) {
+void install_candidates(Script *script, Candidates set, Version last_cudnn, StrList *notes) {
     Arena *arena = script->arena;
     bool windows = platform_is_windows(&script->host->platform);
     StrList from_pypi = {0}, folders = {0};
     FOR_EACH (candidate, set) {
         install_one(script, candidate, last_cudnn, &from_pypi);
+        const char *note =
+            planning_fact(script->knowledge, PLANNING_NOTE, candidate->build.package);
         bool off_path = candidate_has_libraries(candidate, "off-path");
         if (off_path && !windows)
             add_off_path_wheels(script, candidate->build.cuda, &from_pypi, &folders);
         else if (off_path || candidate_has_libraries(candidate, "system"))
             VEC_PUSH(arena, *notes, toolkit_note(arena, &candidate->build, last_cudnn));
-        else if (str_equal(candidate->build.package, "onnxruntime"))
-            VEC_PUSH(arena, *notes, "call onnxruntime.preload_dlls() before making a session");
+        else if (note)
+            VEC_PUSH(arena, *notes, note);
     }
     if (from_pypi.count)
         script_pip_install(script, from_pypi, (InstallOptions){0});
@@ -191,72 +195,73 @@ void recipe_install(Script *script, Candidates set, Version last_cudnn, StrList 
         script_prepend_libraries(script, folders);
 }
 
-void recipe_remove_present(Script *script, const Candidate *candidate, const Target *target) {
+void remove_present_build(Script *script, const Candidate *candidate, const Target *target) {
     Arena *arena = script->arena;
     const Component *component = target_component(target, candidate->build.package);
     if (!component || (component->from_conda && candidate->conda))
         return;
-    bool is_torch = str_equal(component->name, "torch");
+
     StrList names = {0};
     VEC_PUSH(arena, names,
-             component->from_conda && is_torch ? "pytorch"
-             : component->package              ? component->package
-                                               : component->name);
+             component->from_conda &&
+                     planning_fact(script->knowledge, PLANNING_CONDA_NAME, component->name)
+                 ? conda_name(script->knowledge, component->name)
+             : component->package ? component->package
+                                  : component->name);
     FOR_EACH (companion, candidate->companions)
         if (target_package(target, companion->name))
             VEC_PUSH(arena, names, companion->name);
     FOR_EACH (package, target->packages) {
-        bool is_plugin = str_equal(component->name, "jax") && str_starts(package->name, "jax-cuda");
+        bool is_plugin =
+            planning_matches(script->knowledge, PLANNING_PER_CUDA, component->name, package->name);
         /* The cuDNN wheels of two CUDA versions write the same files. */
         bool is_rival = str_starts(package->name, "nvidia-cudnn-cu") &&
                         target->components.count < 2 &&
                         !version_agrees(version_parse(str_after(package->name, "cudnn-cu")),
                                         candidate->build.cuda);
         if ((is_plugin || is_rival) && !component->from_conda)
-            VEC_PUSH(arena, names, package->name);
+            strlist_add_unique(arena, &names, package->name);
     }
     script_remove(script, component->from_conda ? FORMAT_CONDA : FORMAT_WHEEL, names);
 }
 
-static bool is_rival(const Candidate *candidate, const Package *package) {
+static bool is_rival(Knowledge *knowledge, const Candidate *candidate, const Package *package) {
     const char *component = candidate->build.package, *name = package->name;
     Version cuda = candidate->build.cuda;
-    bool replaced = str_equal(name, "torch");
+    bool replaced = str_equal(name, component);
     FOR_EACH (companion, candidate->companions)
         replaced |= str_equal(name, companion->name);
-    if (str_equal(component, "torch"))
+    if (is_primary(knowledge, component))
         return replaced && str_contains(package->release, "+") &&
                !version_agrees(variant_cuda_of_release(package->release), cuda);
-    if (!str_starts(name, component))
-        return false;
-    if (str_starts(name, "cupy-cuda") || str_starts(name, "jax-cuda"))
+    if (planning_matches(knowledge, PLANNING_PER_CUDA, component, name))
         return !version_agrees(version_parse(str_after(name, "-cuda")), cuda);
-    return str_equal(name, "onnxruntime") || str_equal(name, "tensorflow-cpu");
+    return planning_matches(knowledge, PLANNING_REPLACES, component, name);
 }
 
-void recipe_remove_rivals(Script *script, Candidates set, const Target *target) {
+void remove_rival_builds(Script *script, Candidates set, const Target *target) {
     StrList names = {0};
     FOR_EACH (candidate, set)
         FOR_EACH (package, target->packages)
-            if (is_rival(candidate, package))
+            if (is_rival(script->knowledge, candidate, package))
                 strlist_add_unique(script->arena, &names, package->name);
     if (names.count)
         script_remove(script, FORMAT_WHEEL, names);
 }
 
-void recipe_replace_companions(Script *script, const Candidate *candidate) {
+void replace_companions(Script *script, const Candidate *candidate) {
     Arena *arena = script->arena;
     StrList requirements = {0};
     InstallOptions how = options_of(arena, candidate);
     FOR_EACH (companion, candidate->companions) {
         VEC_PUSH(arena, requirements, companion_requirement(script, candidate, companion));
-        how = is_per_cuda(companion) ? how : (InstallOptions){0};
+        how = is_per_cuda(script, companion) ? how : (InstallOptions){0};
     }
     how.force = how.no_dependencies = true;
     script_pip_install(script, requirements, how);
 }
 
-const char *recipe_title(Arena *arena, const Candidate *candidate) {
+const char *candidate_title(Arena *arena, const Candidate *candidate) {
     StrList titles = {0};
     VEC_PUSH(arena, titles,
              str_format(arena, "%s %s", candidate->build.package, candidate->release.text));

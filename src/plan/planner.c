@@ -1,0 +1,37 @@
+#include "plan/planner.h"
+
+#include "facts/visibility.h"
+#include "rules/rules.h"
+
+static bool has_like(Findings findings, const Finding *finding, Severity least) {
+    FOR_EACH (other, findings)
+        if ((*other)->cause == finding->cause && (*other)->severity <= least &&
+            str_equal((*other)->subject, finding->subject))
+            return true;
+    return false;
+}
+
+bool is_among_errors(Findings findings, Cause cause) {
+    FOR_EACH (finding, findings)
+        if ((*finding)->cause == cause && (*finding)->severity == SEVERITY_ERROR)
+            return true;
+    return false;
+}
+
+bool fix_mends(const Planner *planner, const Finding *finding, const Facts *changed) {
+    Findings after = rules_apply(planner->arena, planner->knowledge, changed);
+    FOR_EACH (other, after)
+        if ((*other)->severity == SEVERITY_ERROR && !is_among_errors(planner->found, (*other)->cause))
+            return false;
+    return !has_like(after, finding, SEVERITY_WARNING);
+}
+
+Host fix_visible_host(const Planner *planner) {
+    Host host = planner->facts->host;
+    GpuList visible = visible_gpus(planner->arena, &host);
+    host.gpus.items = NULL;
+    host.gpus.count = host.gpus.capacity = 0;
+    FOR_EACH (gpu, visible)
+        VEC_PUSH(planner->arena, host.gpus, **gpu);
+    return host;
+}

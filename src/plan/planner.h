@@ -1,0 +1,23 @@
+/* What every kind of fix is planned with, and the trial of one on changed facts. */
+#pragma once
+
+#include "rules/finding.h"
+
+typedef struct {
+    Arena *arena;
+    Knowledge *knowledge;
+    const Facts *facts;
+    Findings found; /* all that the rules find in `facts`, before ranking */
+    /* Gathers the facts again under other variables, since these decide what gets loaded. NULL
+     * where the source cannot be asked again. */
+    void (*recollect)(void *source, Variables variables, Facts *facts);
+    void *source;
+    bool recorded; /* the facts are a snapshot's: read from files that are out of reach now */
+} Planner;
+
+/* Whether the rules find neither the finding nor a new error in the changed facts. */
+bool fix_mends(const Planner *planner, const Finding *finding, const Facts *changed);
+/* The host with only the GPUs that the program sees. */
+Host fix_visible_host(const Planner *planner);
+/* Whether one of them is an error of that cause. */
+bool is_among_errors(Findings findings, Cause cause);
