@@ -21,7 +21,8 @@ bool is_among_errors(Findings findings, Cause cause) {
 bool fix_mends(const Planner *planner, const Finding *finding, const Facts *changed) {
     Findings after = rules_apply(planner->arena, planner->knowledge, changed);
     FOR_EACH (other, after)
-        if ((*other)->severity == SEVERITY_ERROR && !is_among_errors(planner->found, (*other)->cause))
+        if ((*other)->severity == SEVERITY_ERROR &&
+            !is_among_errors(planner->found, (*other)->cause))
             return false;
     return !has_like(after, finding, SEVERITY_WARNING);
 }

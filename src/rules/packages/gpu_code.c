@@ -282,9 +282,10 @@ static void report_jit(const Pairing *pairing, const Library *library, Weight we
     evidence_of_code(pairing, finding, library);
     offer_remedies(pairing, finding);
     if (slow)
-        finding_advice(judge, finding, STOPGAP,
-                       "Let the driver keep what it compiles, so that only the first run waits",
-                       "export CUDA_CACHE_MAXSIZE=4294967296");
+        finding_steps(
+            judge, finding, STOPGAP,
+            "Let the driver keep what it compiles, so that only the first run waits",
+            STEPS(judge->arena, step_set(judge->arena, "CUDA_CACHE_MAXSIZE", "4294967296")));
 }
 
 static void judge_pairing(const Pairing *pairing) {

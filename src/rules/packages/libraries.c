@@ -58,9 +58,9 @@ static void judge_executable_stack(Judge *judge, const Component *component) {
         str_format(arena, "readelf -lW %s | grep GNU_STACK", str_shell_quote(arena, worst->path));
     finding_advice(judge, finding, 0, "Update the package that holds it; newer builds do without",
                    NULL);
-    finding_advice(judge, finding, STOPGAP,
-                   "Let glibc allow it, as 2.42 and the later builds of 2.41 can",
-                   "export GLIBC_TUNABLES=glibc.rtld.execstack=2");
+    finding_steps(
+        judge, finding, STOPGAP, "Let glibc allow it, as 2.42 and the later builds of 2.41 can",
+        STEPS(judge->arena, step_set(judge->arena, "GLIBC_TUNABLES", "glibc.rtld.execstack=2")));
 }
 
 static void evidence_of_search(Judge *judge, Finding *finding, const Library *library) {
