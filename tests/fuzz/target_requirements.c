@@ -21,7 +21,8 @@ void fuzz_requirements(Arena *arena, Sample sample) {
     sample_save("input", files.items[0].content);
     sample_save("more", files.count > 1 ? files.items[1].content : (Sample){""});
     Site site = {.python = version_parse("3.11")};
-    Requirements requirements = {arena, {&site, 1, 1}, str_words(arena, "CUDA=cu118 EMPTY=", " ")};
+    Requirements requirements = {
+        arena, knowledge_create(arena), {&site, 1, 1}, str_words(arena, "CUDA=cu118 EMPTY=", " ")};
     if (accepted(requirements_read(&requirements, "input")) &&
         accepted(requirements_finish(&requirements)) && sample_goes_on(sample, 13))
         plan(arena, sample);
