@@ -4,6 +4,7 @@
 #include "engine/failures.h"
 #include "engine/unjudged.h"
 #include "rules/rules.h"
+#include "rules/symptoms/symptoms.h"
 
 /* Trying a fix runs all the rules again, so the work grows with the square of the findings. */
 enum { MOST_FIXED = 32 };
@@ -26,6 +27,16 @@ Findings weighed_findings(Arena *arena, Knowledge *knowledge, const Facts *facts
     return of_report ? rules_weigh_symptoms(arena, knowledge, facts, findings) : findings;
 }
 
+/* Only a text's writer learns something from a check: anyone else has just run one. */
+static void suggest_check(Findings findings) {
+    FOR_EACH (each, findings) {
+        Finding *finding = *each;
+        if (finding_explains_symptom(finding) && !finding->confirm &&
+            cause_descriptor(finding->cause)->shown_by_check)
+            finding->confirm = "whycuda check";
+    }
+}
+
 void diagnose(Planner planner, bool of_report, bool conclusive, Diagnosis *diagnosis) {
     planner.facts = &diagnosis->facts;
     planner.found = rules_apply(planner.arena, planner.knowledge, planner.facts);
@@ -34,6 +45,8 @@ void diagnose(Planner planner, bool of_report, bool conclusive, Diagnosis *diagn
         of_report || planner.facts->probe.steps.count
             ? weighed_findings(planner.arena, planner.knowledge, planner.facts, of_report)
             : planner.found;
+    if (diagnosis->from_text)
+        suggest_check(findings);
     diagnosis->findings = rules_rank(planner.arena, findings);
     for (size_t i = 0; i < diagnosis->findings.count && i < MOST_FIXED; i++)
         plan_fixes(&planner, diagnosis->findings.items[i]);
@@ -43,13 +56,9 @@ void diagnose(Planner planner, bool of_report, bool conclusive, Diagnosis *diagn
         failures_state(planner.arena, &diagnosis->facts.unchecked);
     gaps_put_decisive_first(planner.arena, &diagnosis->facts.unchecked);
     bool unsure = failures_among(diagnosis->facts.unchecked);
-    FOR_EACH (finding, diagnosis->findings) {
+    FOR_EACH (finding, diagnosis->findings)
         if (unsure && (*finding)->confidence == CERTAIN)
             (*finding)->confidence = LIKELY;
-        /* Only a text's writer learns something by running what has just been run. */
-        if (!diagnosis->from_text && str_equal((*finding)->confirm, "whycuda check"))
-            (*finding)->confirm = NULL;
-    }
     diagnosis->verdict =
         verdict_of(diagnosis->findings, conclusive && !unsure && !leaves_doubt(&diagnosis->facts));
 }

@@ -4,6 +4,7 @@
 #include "base/path.h"
 #include "base/utf8.h"
 #include "knowledge/embedded.h"
+#include "knowledge/manual.h"
 #include "knowledge/packages.h"
 #include "knowledge/planning.h"
 #include "os/file.h"
@@ -192,15 +193,6 @@ static const char *header_problem(const Review *review, StrList header) {
     return NULL;
 }
 
-static const char *whole_problem(const Review *review) {
-    FOR_EACH (row, review->built_in)
-        if (str_equal(review->name, "hypotheses.tsv") &&
-            !table_find(review->rows, "cause", row_text(row, "cause")))
-            return str_format(review->arena, "the table ends without a row for %s",
-                              row_text(row, "cause"));
-    return review->rows.count ? NULL : "the table has no rows";
-}
-
 static const char *table_problem(Review *review, const char *path, const char *text) {
     Arena *arena = review->arena;
     StrList lines = str_split(arena, text, "\n"), *header = NULL;
@@ -217,8 +209,28 @@ static const char *table_problem(Review *review, const char *path, const char *t
         else
             header = arena_copy(arena, &row.cells, sizeof row.cells);
     }
-    problem = problem ? problem : whole_problem(review);
+    if (!problem && !review->rows.count)
+        problem = "the table has no rows";
     return problem ? str_format(arena, "%s:%zu: %s", path, number, problem) : NULL;
+}
+
+/* A later manual may have more causes. */
+static const char *manual_problem(Knowledge *knowledge, const char *path, const char *text) {
+    Arena *arena = knowledge_arena(knowledge);
+    Manual built_in = manual_read(knowledge), manual = manual_parse(arena, text);
+    FOR_EACH (known, built_in)
+        if (!manual_find(manual, known->id))
+            return str_format(arena, "%s:%zu: the manual ends without an entry for %s", path,
+                              str_count(text, '\n') + 1, known->id);
+    FOR_EACH (entry, manual) {
+        const char *field = manual_lacking_field(entry);
+        if (!field)
+            continue;
+        const char *rest = strstr(text, str_format(arena, "\n[%s", entry->id));
+        return str_format(arena, "%s:%zu: %s lacks the field '%s'", path,
+                          str_count(text, '\n') - str_count(rest, '\n') + 2, entry->id, field);
+    }
+    return NULL;
 }
 
 static const char *load_file(Knowledge *knowledge, const char *folder, const char *name) {
@@ -233,8 +245,8 @@ static const char *load_file(Knowledge *knowledge, const char *folder, const cha
     if (str_ends(name, ".tsv"))
         problem =
             table_problem(&(Review){arena, name, knowledge_table(knowledge, name)}, path, text);
-    else if (!str_contains(text, "\n["))
-        problem = str_format(arena, "%s:1: the manual has no entries", path);
+    else
+        problem = manual_problem(knowledge, path, text);
     if (!problem)
         knowledge_replace(knowledge, name, text);
     return problem;

@@ -1,9 +1,9 @@
-/* The manual of causes (data/causes.txt). */
+/* The words of each cause (data/causes.txt, which explains the fields). */
 #pragma once
 
 #include "knowledge/table.h"
 
-/* Prose, with commands between backticks. A field that the entry lacks is "". */
+/* Prose, with commands between backticks. `cites`, `unless` and `test` may be NULL. */
 typedef struct {
     const char *id;
     const char *family;
@@ -13,11 +13,20 @@ typedef struct {
     const char *confirm;
     const char *fix;
     const char *not_this; /* what it is mistaken for, and what does not help */
+
+    /* For a finding that only symptoms point to. */
+    const char *hypothesis, *subject, *cites, *unless, *test;
 } ManualEntry;
 
 typedef VEC(ManualEntry) Manual;
 
 /* Every entry, in the file's order, which keeps each family together. */
 Manual manual_read(Knowledge *knowledge);
+/* The same of a text in that format. */
+Manual manual_parse(Arena *arena, const char *text);
+/* One entry, without reading the others. Every cause has one. */
+ManualEntry manual_entry(Arena *arena, Knowledge *knowledge, const char *id);
+/* The first field that every entry must have and this one lacks; or NULL. */
+const char *manual_lacking_field(const ManualEntry *entry);
 /* NULL where there is no such entry. */
 const ManualEntry *manual_find(Manual manual, const char *id);

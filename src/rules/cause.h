@@ -1,63 +1,91 @@
-/* The causes that a finding can name. Their ids are public: never rename or reuse one. Each has an
- * entry in data/causes.txt.
- *
- * The order here is the order among findings of one severity and confidence: what a program meets
- * first, and what must be mended before the rest can matter, comes first. */
+/* The causes that a finding can name, and how the rules treat each. data/causes.txt describes them,
+ * and the build makes the list below from it. Their words are in knowledge/manual.h. */
 #pragma once
 
-#define CAUSES(X)                                                                                  \
-    X(SIMULATOR_INCOMPATIBLE, "simulator-incompatible")                                            \
-    X(WSL_NO_GPU_SUPPORT, "wsl-no-gpu-support")                                                    \
-    X(WSL_LINUX_DRIVER_INSTALLED, "wsl-linux-driver-installed")                                    \
-    X(CONTAINER_NO_GPU_ACCESS, "container-no-gpu-access")                                          \
-    X(CONTAINER_LOST_GPU, "container-lost-gpu")                                                    \
-    X(NO_NVIDIA_GPU, "no-nvidia-gpu")                                                              \
-    X(GPU_FAULT, "gpu-fault")                                                                      \
-    X(DRIVER_MISSING, "driver-missing")                                                            \
-    X(DRIVER_UNFIT_FOR_GPU, "driver-unfit-for-gpu")                                                \
-    X(DRIVER_NOT_LOADED, "driver-not-loaded")                                                      \
-    X(DRIVER_STUB_LOADED, "driver-stub-loaded")                                                    \
-    X(DRIVER_COMPAT_MISUSED, "driver-compat-misused")                                              \
-    X(DRIVER_INCOMPLETE, "driver-incomplete")                                                      \
-    X(DRIVER_VERSION_MISMATCH, "driver-version-mismatch")                                          \
-    X(DEVICE_PERMISSION, "device-permission")                                                      \
-    X(DRIVER_UVM_BROKEN, "driver-uvm-broken")                                                      \
-    X(FABRIC_MANAGER_DOWN, "fabric-manager-down")                                                  \
-    X(DRIVER_HUNG, "driver-hung")                                                                  \
-    X(DRIVER_CRASHED, "driver-crashed")                                                            \
-    X(WSL_MULTI_GPU_INIT, "wsl-multi-gpu-init")                                                    \
-    X(CUDA_CALL_FAILED, "cuda-call-failed")                                                        \
-    X(CPU_ONLY_BUILD, "cpu-only-build")                                                            \
-    X(GPU_HIDDEN, "gpu-hidden")                                                                    \
-    X(GPU_BUSY, "gpu-busy")                                                                        \
-    X(LIBRARY_CORRUPT, "library-corrupt")                                                          \
-    X(LIBRARY_SHADOWED, "library-shadowed")                                                        \
-    X(PACKAGE_MISMATCH, "package-mismatch")                                                        \
-    X(LIBRARY_MISSING, "library-missing")                                                          \
-    X(SYSTEM_RUNTIME_TOO_OLD, "system-runtime-too-old")                                            \
-    X(GPU_TOO_OLD, "gpu-too-old")                                                                  \
-    X(GPU_TOO_NEW, "gpu-too-new")                                                                  \
-    X(DRIVER_TOO_OLD, "driver-too-old")                                                            \
-    X(LIBRARY_CUDA_MISMATCH, "library-cuda-mismatch")                                              \
-    X(LIBRARY_VERSION_MISMATCH, "library-version-mismatch")                                        \
-    X(EXTENSION_ABI_MISMATCH, "extension-abi-mismatch")                                            \
-    X(PTX_TOO_NEW, "ptx-too-new")                                                                  \
-    X(PTX_JIT_STALL, "ptx-jit-stall")                                                              \
-    X(KNOWN_BAD_RELEASE, "known-bad-release")                                                      \
-    X(GPU_MEMORY_EXHAUSTED, "gpu-memory-exhausted")                                                \
-    X(CONTAINER_SHM_TOO_SMALL, "container-shm-too-small")                                          \
-    X(TOOLKIT_MISSING, "toolkit-missing")                                                          \
-    X(BUILD_PREREQUISITE_MISSING, "build-prerequisite-missing")                                    \
-    X(TOOLKIT_MISMATCH, "toolkit-mismatch")                                                        \
-    X(TOOLKIT_ARCH_UNSUPPORTED, "toolkit-arch-unsupported")                                        \
-    X(HOST_COMPILER_UNSUPPORTED, "host-compiler-unsupported")                                      \
-    X(FORK_AFTER_INIT, "fork-after-init")                                                          \
-    X(PROGRAM_ERROR, "program-error")
+#include "rules/cause_list.h"
 
-#define CAUSE_ENUMERATOR(name, id) CAUSE_##name,
+#include <stdbool.h>
+
+/* In the order of their ranks. */
+#define CAUSE_ENUMERATOR(name, ...) CAUSE_##name,
 typedef enum { CAUSES(CAUSE_ENUMERATOR) CAUSE_COUNT } Cause;
 #undef CAUSE_ENUMERATOR
 
+/* When a cause strikes. */
+typedef enum {
+    STAGE_DRIVER,    /* in the first calls of the driver, whatever program makes them */
+    STAGE_LIBRARIES, /* once the target's own files are used */
+    STAGE_JOB,       /* in a job for which CUDA itself works */
+    STAGE_COMPILING,
+    STAGE_PROGRAM, /* the set-up is fine */
+} CauseStage;
+
+typedef enum {
+    LAYER_GPU,
+    LAYER_DRIVER,
+    LAYER_RUNTIME, /* with the toolkit */
+    LAYER_LIBRARIES,
+    LAYER_COMPONENT, /* with the program and the other packages */
+    LAYER_COUNT,
+} Layer;
+
+/* Two layers that do not work together; or one, twice, that is at fault by itself. */
+typedef struct {
+    Layer lower, upper;
+} Link;
+
+/* What the probe can see working. rules/probe/proof.c tests each. */
+typedef enum {
+    PROOF_UNSTATED,
+    PROOF_NONE,                /* nothing that it sees would be enough */
+    PROOF_GPU,                 /* CUDA starts, or NVML lists a GPU */
+    PROOF_OWN_GPU,             /* ... which no scheduler could be keeping from this job */
+    PROOF_GPU_AND_LIBCUDA,     /* ... and libcuda is not known to be absent */
+    PROOF_START,               /* CUDA starts, if only with fewer GPUs */
+    PROOF_CONTEXT,             /* a GPU gives a context */
+    PROOF_KERNEL,              /* a GPU compiles and runs a kernel */
+    PROOF_EVERY_KERNEL,        /* every GPU does */
+    PROOF_LIBCUDA,             /* the libcuda in question starts */
+    PROOF_RUNTIME,             /* the CUDA runtime of the component in question starts */
+    PROOF_FALSE_OUT_OF_MEMORY, /* all GPUs have room, and CUDA starts with fewer of them */
+} Proof;
+
+/* What a machine's files can show, so that a failed step is not blamed on a cause that its status
+ * suggests. rules/probe/symptoms.c tests each. */
+typedef enum {
+    ALIBI_NONE,
+    ALIBI_RUNNING,      /* the kernel module runs */
+    ALIBI_SAME_VERSION, /* the libcuda that failed is of the module's version */
+    ALIBI_NO_COMPAT,    /* it is no forward-compatibility library */
+    ALIBI_NO_PATH,      /* LD_LIBRARY_PATH is not set, or was tried without */
+    ALIBI_KNOWN_CUDA,   /* the CUDA versions of the library and the driver are both known */
+    ALIBI_NO_SELECTION, /* CUDA_VISIBLE_DEVICES is not set */
+    ALIBI_FREE_MEMORY,
+} Alibi;
+
+typedef struct {
+    const char *id;
+    CauseStage stage;
+    Link link;
+    const Cause *explains, *silences; /* for cause_is_among() */
+    Proof disproved_by, outlived_by, refuted_by;
+    Alibi excluded_by;
+
+    bool in_image;       /* in a container, it is mended by building the image again */
+    bool on_machine;     /* what mends it as root acts on the machine, not on a container */
+    bool lacks_code;     /* a build has no code for a GPU */
+    bool blocks;         /* where it is certain, it is named even if a report shows no failure */
+    bool any_gpu;        /* no other GPU or driver would change it */
+    bool beyond_probe;   /* a status that the probe gets is no reason to suspect it */
+    bool shown_by_check; /* `whycuda check` on the reporter's machine settles it */
+    bool final;          /* beside it, only what fails before a GPU is asked for matters */
+    bool minor_note;     /* as a note, it is left out beside any error */
+    bool explains_own_subject; /* it explains only findings about the same thing */
+} CauseDescriptor;
+
+const CauseDescriptor *cause_descriptor(Cause cause);
 const char *cause_id(Cause cause);
 /* CAUSE_COUNT where there is no such id. */
 Cause cause_by_id(const char *id);
+/* `list` ends with CAUSE_COUNT, or is NULL. */
+bool cause_is_among(Cause cause, const Cause *list);

@@ -1,51 +1,15 @@
 /* Which finding comes first, and which are only consequences of another. */
 #include "rules/rules.h"
 
-#include <stdint.h>
-
-#define ONE(name) ((uint64_t)1 << CAUSE_##name)
-
-#define NO_USABLE_DRIVER                                                                           \
-    (ONE(DRIVER_STUB_LOADED) | ONE(DRIVER_COMPAT_MISUSED) | ONE(DRIVER_INCOMPLETE) |               \
-     ONE(DRIVER_VERSION_MISMATCH) | ONE(DEVICE_PERMISSION) | ONE(DRIVER_UVM_BROKEN) |              \
-     ONE(FABRIC_MANAGER_DOWN))
-#define NO_GPU_IN_REACH                                                                            \
-    (NO_USABLE_DRIVER | ONE(DRIVER_MISSING) | ONE(DRIVER_NOT_LOADED) | ONE(GPU_HIDDEN))
-
-typedef struct {
-    Cause root;
-    uint64_t consequences;
-    bool same_subject;
-} Implication;
-
-static const Implication implications[] = {
-    {CAUSE_WSL_NO_GPU_SUPPORT, NO_GPU_IN_REACH | ONE(NO_NVIDIA_GPU) | ONE(CONTAINER_NO_GPU_ACCESS)},
-    {CAUSE_CONTAINER_NO_GPU_ACCESS, NO_GPU_IN_REACH | ONE(NO_NVIDIA_GPU)},
-    {CAUSE_CONTAINER_LOST_GPU, ONE(DEVICE_PERMISSION) | ONE(NO_NVIDIA_GPU)},
-    {CAUSE_WSL_LINUX_DRIVER_INSTALLED, ONE(DRIVER_VERSION_MISMATCH) | ONE(DRIVER_NOT_LOADED)},
-    {CAUSE_DRIVER_MISSING,
-     ONE(DRIVER_INCOMPLETE) | ONE(DRIVER_NOT_LOADED) | ONE(DRIVER_UVM_BROKEN)},
-    {CAUSE_DRIVER_UNFIT_FOR_GPU, ONE(DRIVER_NOT_LOADED) | ONE(DRIVER_TOO_OLD) | ONE(PTX_TOO_NEW)},
-    {CAUSE_DRIVER_NOT_LOADED,
-     ONE(DRIVER_UVM_BROKEN) | ONE(DEVICE_PERMISSION) | ONE(FABRIC_MANAGER_DOWN)},
-    {CAUSE_DRIVER_TOO_OLD, ONE(PTX_TOO_NEW)},
-    {CAUSE_PACKAGE_MISMATCH,
-     ONE(EXTENSION_ABI_MISMATCH) | ONE(LIBRARY_MISSING) | ONE(CPU_ONLY_BUILD), true},
-};
-
 static bool explains(const Finding *root, const Finding *other) {
     if (other->confidence == POSSIBLE && other->score)
         return false; /* a rival explanation, not a consequence */
     if (root->severity != SEVERITY_ERROR || other->severity == SEVERITY_NOTE ||
         root->confidence == POSSIBLE)
         return false;
-    for (size_t i = 0; i < ARRAY_COUNT(implications); i++) {
-        const Implication *rule = &implications[i];
-        if (rule->root == root->cause && (rule->consequences >> other->cause & 1) &&
-            (!rule->same_subject || str_equal(root->subject, other->subject)))
-            return true;
-    }
-    return false;
+    const CauseDescriptor *cause = cause_descriptor(root->cause);
+    return cause_is_among(other->cause, cause->explains) &&
+           (!cause->explains_own_subject || str_equal(root->subject, other->subject));
 }
 
 /* Without a GPU, nothing matters but what fails before one is asked for. And beside an error, a
@@ -54,12 +18,11 @@ static bool is_moot(const Finding *root, const Finding *other) {
     if (root->severity != SEVERITY_ERROR || root->confidence == POSSIBLE)
         return false;
     bool note = other->severity == SEVERITY_NOTE;
-    if (root->cause == CAUSE_NO_NVIDIA_GPU)
-        return other->cause > CAUSE_NO_NVIDIA_GPU && !other->before_gpu &&
-               (note || other->cause < CAUSE_TOOLKIT_MISSING);
-    return note &&
-           (other->cause == CAUSE_PTX_JIT_STALL ||
-            (root->cause == CAUSE_DRIVER_UNFIT_FOR_GPU && other->cause == CAUSE_DRIVER_TOO_OLD));
+    const CauseDescriptor *cause = cause_descriptor(root->cause), *its = cause_descriptor(other->cause);
+    if (cause->final)
+        return other->cause > root->cause && !other->before_gpu &&
+               (note || its->stage < STAGE_COMPILING);
+    return note && (its->minor_note || cause_is_among(other->cause, cause->silences));
 }
 
 static bool is_repeat(const Finding *a, const Finding *b) {

@@ -2,12 +2,11 @@
 
 import itertools
 import json
-import re
 
 import pytest
-from support.command import REPOSITORY
+from support.causes import DESCRIPTORS
 
-IDS = re.findall(r'X\(\w+, "([^"]+)"\)', (REPOSITORY / "src/rules/cause.h").read_text())
+IDS = list(DESCRIPTORS)
 FIELDS = ["family", "summary", "looks_like", "why", "confirm", "fix", "not"]
 
 
@@ -26,12 +25,10 @@ def test_every_entry_is_complete(manual):
 
 
 def test_no_line_of_the_manual_is_lost(manual):
-    printed = []
-    for entry in manual:
-        printed.append(f"[{entry['id']}]")
-        printed += [f"{name.replace('_', ' ')}: {entry[name]}" for name in FIELDS]
-    lines = (REPOSITORY / "data/causes.txt").read_text(encoding="utf-8").splitlines()
-    assert printed == [line for line in lines if line and not line.startswith("#")]
+    assert manual == [
+        {"id": cause, **{name: fields[name.replace("_", " ")] for name in FIELDS}}
+        for cause, fields in DESCRIPTORS.items()
+    ]
 
 
 def test_each_family_stays_together(manual):

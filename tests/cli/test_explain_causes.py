@@ -4,6 +4,7 @@ import csv
 import re
 
 import pytest
+from support.causes import DESCRIPTORS
 from support.command import REPOSITORY
 
 
@@ -138,7 +139,7 @@ def test_the_cause_comes_first_and_is_the_only_error(explain, cause, text):
 
 
 def test_every_cause_has_a_case():
-    assert {cause for cause, _ in CASES} == {row["cause"] for row in table("hypotheses.tsv")}
+    assert {cause for cause, _ in CASES} == DESCRIPTORS.keys() - {"cuda-call-failed"}  # the probe's
 
 
 @pytest.mark.parametrize(
@@ -204,13 +205,13 @@ def test_a_status_means_the_same_by_name_number_and_wording(explain, row):
 def test_the_tables_use_only_words_that_exist():
     symptoms = {r["symptom"] for name in ("messages.tsv", "error_codes.tsv") for r in table(name)}
     source = (REPOSITORY / "src" / "rules" / "symptoms" / "signs.c").read_text()
-    causes = {row["cause"] for row in table("hypotheses.tsv")}
+    causes = set(DESCRIPTORS)
     signs = symptoms | set(re.findall(r'sign\(\s*signs,\s*"([\w-]+)"', source))
     signs |= {f"found:{cause}" for cause in causes} | {r["package"] for r in table("releases.tsv")}
     suspects = table("suspects.tsv")
     groups = {row["cause"][1:] for row in suspects if row["cause"].startswith("+")}
     conditions = [row["when"] for row in suspects + table("advice.tsv")]
-    conditions += [row["unless"] for row in table("hypotheses.tsv")]
+    conditions += [fields.get("unless", "") for fields in DESCRIPTORS.values()]
     used = {word for text in conditions for word in re.split(r"[ |!]+", text)} - {"", "-"}
     explained = {row["symptom"] for row in suspects}
     assert used - signs == set()

@@ -2,73 +2,6 @@
 
 #include "report/names.h"
 
-/* Without a default, so that the compiler names a cause that has no place here. */
-static Link usual_link(Cause cause) {
-    switch (cause) {
-    case CAUSE_NO_NVIDIA_GPU:
-    case CAUSE_GPU_FAULT:
-    case CAUSE_GPU_BUSY:
-    case CAUSE_GPU_MEMORY_EXHAUSTED:
-        return (Link){LAYER_GPU, LAYER_GPU};
-    case CAUSE_WSL_NO_GPU_SUPPORT:
-    case CAUSE_WSL_MULTI_GPU_INIT:
-    case CAUSE_CONTAINER_NO_GPU_ACCESS:
-    case CAUSE_CONTAINER_LOST_GPU:
-    case CAUSE_DRIVER_UNFIT_FOR_GPU:
-    case CAUSE_DEVICE_PERMISSION:
-    case CAUSE_FABRIC_MANAGER_DOWN:
-        return (Link){LAYER_GPU, LAYER_DRIVER};
-    case CAUSE_GPU_HIDDEN:
-    case CAUSE_TOOLKIT_ARCH_UNSUPPORTED:
-        return (Link){LAYER_GPU, LAYER_RUNTIME};
-    case CAUSE_GPU_TOO_OLD:
-    case CAUSE_GPU_TOO_NEW:
-    case CAUSE_PTX_JIT_STALL:
-        return (Link){LAYER_GPU, LAYER_COMPONENT};
-    case CAUSE_WSL_LINUX_DRIVER_INSTALLED:
-    case CAUSE_DRIVER_MISSING:
-    case CAUSE_DRIVER_NOT_LOADED:
-    case CAUSE_DRIVER_INCOMPLETE:
-    case CAUSE_DRIVER_VERSION_MISMATCH:
-    case CAUSE_DRIVER_UVM_BROKEN:
-    case CAUSE_DRIVER_HUNG:
-    case CAUSE_DRIVER_CRASHED:
-        return (Link){LAYER_DRIVER, LAYER_DRIVER};
-    case CAUSE_DRIVER_STUB_LOADED:
-    case CAUSE_DRIVER_COMPAT_MISUSED:
-    case CAUSE_DRIVER_TOO_OLD:
-    case CAUSE_PTX_TOO_NEW:
-    case CAUSE_CUDA_CALL_FAILED:
-        return (Link){LAYER_DRIVER, LAYER_RUNTIME};
-    case CAUSE_TOOLKIT_MISSING:
-    case CAUSE_BUILD_PREREQUISITE_MISSING:
-    case CAUSE_HOST_COMPILER_UNSUPPORTED:
-        return (Link){LAYER_RUNTIME, LAYER_RUNTIME};
-    case CAUSE_LIBRARY_CUDA_MISMATCH:
-        return (Link){LAYER_RUNTIME, LAYER_LIBRARIES};
-    case CAUSE_SIMULATOR_INCOMPATIBLE:
-    case CAUSE_TOOLKIT_MISMATCH:
-        return (Link){LAYER_RUNTIME, LAYER_COMPONENT};
-    case CAUSE_LIBRARY_CORRUPT:
-        return (Link){LAYER_LIBRARIES, LAYER_LIBRARIES};
-    case CAUSE_LIBRARY_MISSING:
-    case CAUSE_LIBRARY_SHADOWED:
-    case CAUSE_LIBRARY_VERSION_MISMATCH:
-    case CAUSE_SYSTEM_RUNTIME_TOO_OLD:
-        return (Link){LAYER_LIBRARIES, LAYER_COMPONENT};
-    case CAUSE_CPU_ONLY_BUILD:
-    case CAUSE_PACKAGE_MISMATCH:
-    case CAUSE_EXTENSION_ABI_MISMATCH:
-    case CAUSE_KNOWN_BAD_RELEASE:
-    case CAUSE_CONTAINER_SHM_TOO_SMALL:
-    case CAUSE_FORK_AFTER_INIT:
-    case CAUSE_PROGRAM_ERROR:
-        return (Link){LAYER_COMPONENT, LAYER_COMPONENT};
-    case CAUSE_COUNT:
-        break;
-    }
-    stop_for_bug("a finding has no cause", "usual_link");
-}
 
 static bool cites_library(const Facts *facts, const Finding *finding) {
     FOR_EACH (component, facts->target.components)
@@ -80,7 +13,7 @@ static bool cites_library(const Facts *facts, const Finding *finding) {
 }
 
 Link link_of(const Facts *facts, const Finding *finding) {
-    Link link = usual_link(finding->cause);
+    Link link = cause_descriptor(finding->cause)->link;
     /* The code that does not suit the GPU may be a library's, under a component whose own does. */
     if (link.lower == LAYER_GPU && link.upper == LAYER_COMPONENT && cites_library(facts, finding))
         link.upper = LAYER_LIBRARIES;

@@ -62,6 +62,7 @@ static void report_stray(Judge *judge, const Library *library) {
         finding_add(judge, CAUSE_DRIVER_VERSION_MISMATCH, SEVERITY_ERROR, CERTAIN, library->path,
                     "a libcuda of driver %s would be loaded, but the running driver is %s",
                     library->version.text, driver->version.value.text);
+    finding->culprit = CULPRIT_LOADED_LIBCUDA;
     evidence_of_load(judge, finding, "loaded", library);
     evidence_of_driver(judge, finding, &(EffectiveDriver){driver->version});
     advise_removal(judge, finding, library);

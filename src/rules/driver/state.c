@@ -70,12 +70,14 @@ static void advise_mismatch(Judge *judge, Finding *finding, Version library) {
                       STEPS(judge->arena, step_restart()));
 }
 
-static Finding *mismatch(Judge *judge, Severity severity, Confidence confidence, const char *name,
+static Finding *mismatch(Judge *judge, Severity severity, Confidence confidence, Culprit culprit,
                          const VersionFact *library) {
+    const char *name = culprit == CULPRIT_NVML ? "libnvidia-ml" : "libcuda";
     const VersionFact *module = &judge->facts->host.driver.version;
     Finding *finding = finding_add(judge, CAUSE_DRIVER_VERSION_MISMATCH, severity, confidence, name,
                                    "%s is from driver %s, but the running kernel module is %s",
                                    name, library->value.text, module->value.text);
+    finding->culprit = culprit;
     finding_evidence(judge, finding, "module", module->source, "%s", module->value.text);
     finding_evidence(judge, finding, name, library->source, "%s", library->value.text);
     finding->confirm = "nvidia-smi";
@@ -92,7 +94,7 @@ static void judge_library_on_path(Judge *judge) {
         return;
     bool older = version_below(driver->library_version.value, driver->version.value);
     Finding *finding = mismatch(judge, older ? SEVERITY_ERROR : SEVERITY_WARNING,
-                                older ? CERTAIN : POSSIBLE, "libcuda", &driver->library_version);
+                                older ? CERTAIN : POSSIBLE, CULPRIT_SYSTEM_LIBCUDA, &driver->library_version);
     finding_evidence(judge, finding, "found by", "LD_LIBRARY_PATH", "%s", driver->library_entry);
     finding_remedy(judge, finding,
                    (Remedy){.kind = REMEDY_VARIABLE,
@@ -109,12 +111,12 @@ static void judge_versions(Judge *judge) {
         if (driver->library_entry)
             judge_library_on_path(judge);
         else
-            advise_mismatch(judge, mismatch(judge, SEVERITY_ERROR, CERTAIN, "libcuda", cuda),
+            advise_mismatch(judge, mismatch(judge, SEVERITY_ERROR, CERTAIN, CULPRIT_SYSTEM_LIBCUDA, cuda),
                             cuda->value);
     } else if (differ(nvml->value, driver->version.value)) {
         /* With a sound libcuda, only nvidia-smi, NCCL and monitoring fail. */
         Severity severity = version_known(cuda->value) ? SEVERITY_WARNING : SEVERITY_ERROR;
-        advise_mismatch(judge, mismatch(judge, severity, LIKELY, "libnvidia-ml", nvml),
+        advise_mismatch(judge, mismatch(judge, severity, LIKELY, CULPRIT_NVML, nvml),
                         nvml->value);
     }
 }

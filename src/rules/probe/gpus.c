@@ -1,23 +1,12 @@
-/* The state of a GPU as the probe found it: busy, full, faulty, or cut into no MIG instance. */
-#include "rules/probe/probe.h"
+#include "rules/probe/gpus.h"
+
+#include "rules/probe/steps.h"
 
 #include <inttypes.h>
 
-enum { MEBIBYTE = 1 << 20, OUT_OF_MEMORY = 2, MOST_HOLDERS = 3 };
+enum { OUT_OF_MEMORY = 2, MOST_HOLDERS = 3 };
 
-const char *probe_gpu_title(Judge *judge, int gpu) {
-    const Probe *probe = &judge->facts->probe;
-    const char *name = gpu >= 0 ? probe->gpus.items[gpu].name : NULL;
-    if (gpu < 0 || probe->gpus.count == 1)
-        return name ? name : "the GPU";
-    return name ? str_format(judge->arena, "GPU %d (%s)", gpu, name)
-                : str_format(judge->arena, "GPU %d", gpu);
-}
 
-bool probed_gpu_is_full(const ProbedGpu *gpu) {
-    return gpu->free_known && gpu->free_bytes < 1024 * MEBIBYTE &&
-           gpu->free_bytes < gpu->total_bytes / 8;
-}
 
 static void cite_holders(Judge *judge, Finding *finding, const ProbedGpu *gpu) {
     StrList holders = {0};
@@ -69,6 +58,7 @@ static Finding *report_busy(Judge *judge, int index) {
                     prohibited || gpu->holders.count ? CERTAIN : LIKELY, title, "%s %s", title,
                     prohibited ? "is set to take no CUDA process"
                                : "takes one process at a time, and another holds it");
+    finding->probed_gpu = gpu;
     finding_evidence(judge, finding, "compute mode", "the driver", "%s",
                      compute_mode_name(gpu->mode));
     cite_holders(judge, finding, gpu);
@@ -92,6 +82,7 @@ static Finding *report_full(Judge *judge, int index, Severity severity) {
     Finding *finding = finding_add(
         judge, CAUSE_GPU_MEMORY_EXHAUSTED, severity, gpu->free_known ? CERTAIN : LIKELY, title,
         "the memory of %s is %sused up", title, severity == SEVERITY_ERROR ? "" : "nearly ");
+    finding->probed_gpu = gpu;
     if (gpu->free_known)
         finding_evidence(judge, finding, "free", "the driver", "%" PRIu64 " of %" PRIu64 " MiB",
                          gpu->free_bytes / MEBIBYTE, gpu->total_bytes / MEBIBYTE);
@@ -109,6 +100,7 @@ static Finding *report_faulty(Judge *judge, int index, Severity severity, const 
     const char *title = probe_gpu_title(judge, index);
     Finding *finding =
         finding_add(judge, CAUSE_GPU_FAULT, severity, LIKELY, title, "%s %s", title, how);
+    finding->probed_gpu = &judge->facts->probe.gpus.items[index];
     finding->confirm = "nvidia-smi -q -d ECC; sudo dmesg -T | grep -E 'NVRM|Xid'";
     finding_advice(judge, finding, NEEDS_ROOT | NEEDS_RESTART,
                    "Restart the machine; if it recurs, have the GPU tested", NULL);
@@ -153,10 +145,10 @@ Finding *judge_probed_gpu_fault(Judge *judge, const ProbeStep *step) {
                : NULL;
 }
 
-static bool was_reported(Judge *judge, Cause cause, int gpu) {
+static bool was_reported(Judge *judge, Cause cause, const ProbedGpu *gpu) {
     FOR_EACH (finding, judge->findings)
         if ((*finding)->cause == cause &&
-            str_equal((*finding)->subject, probe_gpu_title(judge, gpu)))
+            (*finding)->probed_gpu == gpu)
             return true;
     return false;
 }
@@ -174,9 +166,9 @@ void judge_probed_gpus(Judge *judge) {
         /* Windows, under WSL, makes room by moving the memory of others out. */
         bool no_room = gpu->free_bytes < SMALLEST_CONTEXT && !judge->facts->host.platform.wsl;
         if (!entered && probed_gpu_is_full(gpu) &&
-            !was_reported(judge, CAUSE_GPU_MEMORY_EXHAUSTED, index))
+            !was_reported(judge, CAUSE_GPU_MEMORY_EXHAUSTED, gpu))
             report_full(judge, index, no_room ? SEVERITY_ERROR : SEVERITY_WARNING);
-        if (gpu->ecc_errors && !was_reported(judge, CAUSE_GPU_FAULT, index))
+        if (gpu->ecc_errors && !was_reported(judge, CAUSE_GPU_FAULT, gpu))
             finding_evidence(judge,
                              report_faulty(judge, index, SEVERITY_WARNING,
                                            "has had memory errors that ECC could not correct"),

@@ -1,47 +1,10 @@
 /* From the steps of the probe to findings. */
-#include "rules/probe/probe.h"
-
 #include "rules/machine/machine.h"
-
-static const char *signal_text(Arena *arena, int signal) {
-    static const char *const names[] = {
-        [4] = "SIGILL", [6] = "SIGABRT", [7] = "SIGBUS", [8] = "SIGFPE", [11] = "SIGSEGV"};
-    if (!signal)
-        return "ended the process";
-    return signal > 0 && (size_t)signal < ARRAY_COUNT(names) && names[signal]
-               ? str_format(arena, "was killed by %s", names[signal])
-               : str_format(arena, "was killed by signal %d", signal);
-}
-
-static const char *call_of(const ProbeStep *step) {
-    return step->call ? step->call : step_title(step->kind);
-}
-
-const char *probe_step_text(Judge *judge, const ProbeStep *step) {
-    Arena *arena = judge->arena;
-    const char *call = call_of(step), *name = step->message;
-    if (step->outcome == OUTCOME_WRONG)
-        return str_format(arena, "%s gave wrong numbers", step_title(step->kind));
-    if (step->outcome == OUTCOME_CRASHED)
-        return str_format(arena, "%s %s", call, signal_text(arena, step->signal));
-    if (step->outcome != OUTCOME_FAILED)
-        return str_format(arena, "%s had not returned after %.1f s", call,
-                          (double)step->milliseconds / 1000);
-    if (!step->status)
-        return name ? name : "it failed";
-    if (!name) { /* cuBLAS and the stub do not name their statuses */
-        StrList names = str_words(arena, row_text(probe_status_row(judge, step), "names"), " ");
-        name = names.count && step->kind < STEP_CUDNN ? names.items[names.count - 1] : NULL;
-    }
-    return str_format(arena, "%s returned %d%s%s", call, step->status, name ? ", " : "",
-                      name ? name : "");
-}
-
-void probe_cite(Judge *judge, Finding *finding, const ProbeStep *step) {
-    finding_evidence(judge, finding, "probe", step->library, "%s", probe_step_text(judge, step));
-    if (step->output)
-        finding_evidence(judge, finding, "printed", NULL, "%s", step->output);
-}
+#include "rules/probe/gpus.h"
+#include "rules/probe/proof.h"
+#include "rules/probe/steps.h"
+#include "rules/probe/symptoms.h"
+#include "rules/rules.h"
 
 static Finding *existing(Judge *judge, Cause cause) {
     FOR_EACH (finding, judge->findings)
@@ -70,7 +33,7 @@ static Finding *report_mps_wait(Judge *judge, const ProbeStep *step) {
         judge, CAUSE_GPU_BUSY, SEVERITY_WARNING, LIKELY, "MPS",
         "CUDA waits for MPS, which takes a new user only when another user's programs have ended");
     finding_evidence(judge, finding, "MPS", judge->facts->probe.mps_socket,
-                     "a control daemon has its socket here, so %s goes through it", call_of(step));
+                     "a control daemon has its socket here, so %s goes through it", probe_step_call(step));
     finding->confirm = "ps -eo user,pid,args | grep '[n]vidia-cuda-mps'";
     finding_advice(judge, finding, 0,
                    "Wait for those programs, or run as the user whose nvidia-cuda-mps-server it is",

@@ -1,5 +1,6 @@
-/* A step that passed outranks what files, tables and symptoms implied. */
-#include "rules/probe/probe.h"
+#include "rules/probe/proof.h"
+
+#include "rules/probe/steps.h"
 
 /* With fewer GPUs or in another order, it is still this driver and this library that start. */
 static bool driver_starts(const Probe *probe) {
@@ -14,39 +15,7 @@ static bool every_gpu_computes(const Facts *facts) {
     return all;
 }
 
-static bool disproves(const Facts *facts, Cause cause) {
-    const Probe *probe = &facts->probe;
-    bool starts = driver_starts(probe);
-    switch (cause) {
-    case CAUSE_NO_NVIDIA_GPU: /* NVML also lists GPUs that a scheduler keeps from this job */
-        return starts || (probe->gpus.count && !facts->host.platform.slurm);
-    case CAUSE_DRIVER_MISSING:
-    case CAUSE_DRIVER_NOT_LOADED:
-    case CAUSE_CONTAINER_LOST_GPU:
-        return starts || probe->gpus.count;
-    case CAUSE_CONTAINER_NO_GPU_ACCESS:
-    case CAUSE_WSL_NO_GPU_SUPPORT:
-        return starts || (probe->gpus.count && facts->host.driver.has_library.state != NO);
-    case CAUSE_GPU_HIDDEN:
-    case CAUSE_FABRIC_MANAGER_DOWN:
-    case CAUSE_WSL_LINUX_DRIVER_INSTALLED:
-    case CAUSE_DRIVER_INCOMPLETE:
-        return starts;
-    case CAUSE_DEVICE_PERMISSION:
-    case CAUSE_DRIVER_UVM_BROKEN:
-        return probe_passed(probe, STEP_CONTEXT, -1) ||
-               (starts && !probe_passed(probe, STEP_INIT, -1));
-    case CAUSE_DRIVER_UNFIT_FOR_GPU:
-        return every_gpu_computes(facts);
-    default:
-        return false;
-    }
-}
 
-static bool is_about_libcuda(Cause cause) {
-    return cause == CAUSE_DRIVER_STUB_LOADED || cause == CAUSE_DRIVER_COMPAT_MISUSED ||
-           cause == CAUSE_DRIVER_VERSION_MISMATCH;
-}
 
 static bool all_have_room(const Probe *probe) {
     bool all = probe->gpus.count > 0;
@@ -68,27 +37,53 @@ static bool tried_every_libcuda(const Facts *facts) {
     return true;
 }
 
-bool probe_refutes(const Facts *facts, Cause cause) {
+/* Whatever library or component is in question. */
+static bool is_proven(const Facts *facts, Proof proof) {
     const Probe *probe = &facts->probe;
-    if (!probe->steps.count)
-        return false;
-    /* An "out of memory" from cuInit that goes away with other GPUs is not about memory. */
-    if (cause == CAUSE_GPU_MEMORY_EXHAUSTED)
-        return driver_starts(probe) && !probe_passed(probe, STEP_INIT, -1) && all_have_room(probe);
-    /* A program can hide GPUs from itself, and its PTX can need a part that the probe did not. */
-    if (cause == CAUSE_GPU_HIDDEN || cause == CAUSE_DRIVER_INCOMPLETE)
-        return cause == CAUSE_DRIVER_INCOMPLETE && probe_passed(probe, STEP_KERNEL, -1);
-    return disproves(facts, cause) ||
-           (is_about_libcuda(cause) && !probe_fault(probe) &&
-            probe_passed(probe, STEP_KERNEL, -1) && tried_every_libcuda(facts));
+    bool starts = driver_starts(probe);
+    bool starts_only_with_fewer = starts && !probe_passed(probe, STEP_INIT, -1);
+    switch (proof) {
+    case PROOF_GPU:
+        return starts || probe->gpus.count;
+    case PROOF_OWN_GPU: /* NVML also lists GPUs that a scheduler keeps from this job */
+        return starts || (probe->gpus.count && !facts->host.platform.slurm);
+    case PROOF_GPU_AND_LIBCUDA:
+        return starts || (probe->gpus.count && facts->host.driver.has_library.state != NO);
+    case PROOF_START:
+        return starts;
+    case PROOF_CONTEXT:
+        return probe_passed(probe, STEP_CONTEXT, -1) || starts_only_with_fewer;
+    case PROOF_KERNEL:
+        return probe_passed(probe, STEP_KERNEL, -1);
+    case PROOF_EVERY_KERNEL:
+        return every_gpu_computes(facts);
+    case PROOF_LIBCUDA:
+        return !probe_fault(probe) && probe_passed(probe, STEP_KERNEL, -1) &&
+               tried_every_libcuda(facts);
+    case PROOF_FALSE_OUT_OF_MEMORY:
+        return starts_only_with_fewer && all_have_room(probe);
+    case PROOF_RUNTIME: /* a report's program may bring any runtime */
+    case PROOF_NONE:
+    case PROOF_UNSTATED:
+        break;
+    }
+    return false;
+}
+
+/* A program can do what the probe did not, such as hide GPUs from itself or bring PTX that needs
+ * another part of the driver. So a hypothesis may need more proof than a finding. */
+bool probe_refutes(const Facts *facts, Cause cause) {
+    const CauseDescriptor *descriptor = cause_descriptor(cause);
+    return facts->probe.steps.count &&
+           is_proven(facts, descriptor->refuted_by ? descriptor->refuted_by : descriptor->disproved_by);
 }
 
 /* Each component may load a libcuda of its own. */
-static bool library_started(const Facts *facts, const char *subject) {
+static bool library_started(const Facts *facts, const Finding *finding) {
     const Probe *probe = &facts->probe;
-    bool systems = str_equal(subject, "libcuda"), started = false;
+    bool systems = finding->culprit == CULPRIT_SYSTEM_LIBCUDA, started = false;
     FOR_EACH (step, probe->steps) {
-        if (step->kind != STEP_INIT || !(systems || str_equal(step->library, subject)))
+        if (step->kind != STEP_INIT || !(systems || str_equal(step->library, finding->subject)))
             continue;
         if (step->outcome != OUTCOME_OK)
             return false;
@@ -113,13 +108,14 @@ static bool runtime_started(const Facts *facts, const char *subject) {
 static bool is_disproved(const Facts *facts, const Finding *finding) {
     if (finding->severity == SEVERITY_NOTE)
         return false;
-    if (is_about_libcuda(finding->cause))
-        return library_started(facts, finding->subject);
-    if (finding->cause == CAUSE_DRIVER_TOO_OLD)
+    Proof proof = cause_descriptor(finding->cause)->disproved_by;
+    if (proof == PROOF_LIBCUDA)
+        return library_started(facts, finding);
+    if (proof == PROOF_RUNTIME)
         return finding->severity == SEVERITY_ERROR && runtime_started(facts, finding->subject);
     /* A warning is about some of the GPUs, which others that work do not answer. */
-    return (finding->severity == SEVERITY_ERROR || finding->cause == CAUSE_DRIVER_UNFIT_FOR_GPU) &&
-           disproves(facts, finding->cause);
+    return (finding->severity == SEVERITY_ERROR || proof == PROOF_EVERY_KERNEL) &&
+           is_proven(facts, proof);
 }
 
 void probe_overrule(Judge *judge) {
@@ -130,9 +126,7 @@ void probe_overrule(Judge *judge) {
         if (is_disproved(facts, finding))
             continue;
         /* What the log recorded happened, but it does not stop the job now. */
-        bool outlived =
-            (finding->cause == CAUSE_GPU_FAULT && every_gpu_computes(facts)) ||
-            (str_equal(finding->subject, "libnvidia-ml") && driver_starts(&facts->probe));
+        bool outlived = is_proven(facts, finding->culprit == CULPRIT_NVML ? PROOF_START : cause_descriptor(finding->cause)->outlived_by);
         if (outlived && finding->severity == SEVERITY_ERROR)
             finding->severity = SEVERITY_WARNING;
         VEC_PUSH(judge->arena, kept, finding);

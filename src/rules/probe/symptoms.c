@@ -1,34 +1,8 @@
-/* A status that a step returned is a symptom like one in a report, and is weighed in the same way.
- * The findings of the files keep their severity: they only gain the evidence. */
-#include "rules/probe/probe.h"
+#include "rules/probe/symptoms.h"
 
-static const char *status_family(const char *call) {
-    static const char *const families[] = {"cublas", "cudnn", "nvml"};
-    for (size_t i = 0; i < ARRAY_COUNT(families); i++)
-        if (str_starts(call, families[i]))
-            return families[i];
-    return "cuda";
-}
-
-const Row *probe_status_row(Judge *judge, const ProbeStep *step) {
-    Table codes = knowledge_table(judge->knowledge, "error_codes.tsv");
-    const char *family = status_family(step->call);
-    const char *number = str_format(judge->arena, "%d", step->status);
-    /* The driver's statuses were never renumbered, so only a row's first number is theirs. */
-    bool by_driver = str_equal(family, "cuda") && !str_starts(step->call, "cuda");
-    const Row *numbered = NULL;
-    FOR_EACH (row, codes) {
-        if (!step->status || !str_equal(row_text(row, "library"), family))
-            continue;
-        if (strlist_contains(str_words(judge->arena, row_text(row, "names"), " "), step->message))
-            return row;
-        StrList numbers = str_words(judge->arena, row_text(row, "numbers"), " ");
-        numbers.count = by_driver && numbers.count ? 1 : numbers.count;
-        if (!numbered && strlist_contains(numbers, number))
-            numbered = row;
-    }
-    return numbered;
-}
+#include "rules/probe/steps.h"
+#include "rules/rules.h"
+#include "rules/symptoms/symptoms.h"
 
 static const char *symptom_of(Judge *judge, const ProbeStep *step) {
     if (step->outcome == OUTCOME_WRONG)
@@ -58,11 +32,8 @@ static Reported reported_of(Judge *judge, const ProbeStep *step, const char *sym
 /* The probe's own calls are right, and until the target's files are used, no fault of those counts.
  */
 static bool could_explain(Cause cause, const ProbeStep *step) {
-    if (cause == CAUSE_PROGRAM_ERROR || cause == CAUSE_FORK_AFTER_INIT ||
-        cause == CAUSE_CPU_ONLY_BUILD || cause == CAUSE_WSL_MULTI_GPU_INIT)
-        return false;
-    return step->kind >= STEP_FATBIN || cause <= CAUSE_GPU_BUSY ||
-           cause == CAUSE_GPU_MEMORY_EXHAUSTED;
+    const CauseDescriptor *descriptor = cause_descriptor(cause);
+    return !descriptor->beyond_probe && (step->kind >= STEP_FATBIN || descriptor->stage == STAGE_DRIVER);
 }
 
 static bool cuda_is_known(const Facts *facts, const ProbeStep *step) {
@@ -76,32 +47,31 @@ static bool cuda_is_known(const Facts *facts, const ProbeStep *step) {
 /* On a live machine the files settle these, so a guess would only contradict them. */
 static bool files_rule_out(Arena *arena, const Facts *facts, Cause cause, const ProbeStep *step) {
     const Host *host = &facts->host;
-    switch (cause) {
-    case CAUSE_DRIVER_MISSING:
-    case CAUSE_DRIVER_NOT_LOADED:
+    switch (cause_descriptor(cause)->excluded_by) {
+    case ALIBI_RUNNING:
         return host->driver.running.state == YES;
-    case CAUSE_DRIVER_VERSION_MISMATCH:
+    case ALIBI_SAME_VERSION:
         return str_equal(step->library, host->driver.library_path) &&
                version_agrees(host->driver.library_version.value, host->driver.version.value);
-    case CAUSE_DRIVER_COMPAT_MISUSED:
+    case ALIBI_NO_COMPAT:
         return !library_is_in_compat_folder(arena, step->library);
-    case CAUSE_LIBRARY_SHADOWED:
+    case ALIBI_NO_PATH:
         return !variables_get(host->variables, "LD_LIBRARY_PATH") || facts->probe.retries.count;
-    case CAUSE_LIBRARY_CUDA_MISMATCH:
-    case CAUSE_DRIVER_TOO_OLD:
+    case ALIBI_KNOWN_CUDA:
         return step->kind >= STEP_CUBLAS && version_known(host->driver.cuda.value) &&
                cuda_is_known(facts, step);
-    case CAUSE_GPU_HIDDEN:
+    case ALIBI_NO_SELECTION:
         return !variables_get(host->variables, "CUDA_VISIBLE_DEVICES");
-    case CAUSE_GPU_MEMORY_EXHAUSTED:
+    case ALIBI_FREE_MEMORY:
         return facts->reported.memory_full.state == NO;
-    default:
-        return false;
+    case ALIBI_NONE:
+        break;
     }
+    return false;
 }
 
-/* Copies, since weighing changes what it is given. */
-static Findings candidates(Judge *judge, const ProbeStep *step) {
+/* Copies, since weighing changes what it is given. `originals` gets theirs, in the same order. */
+static Findings candidates(Judge *judge, const ProbeStep *step, Findings *originals) {
     Findings copies = {0};
     FOR_EACH (finding, judge->findings) {
         if ((*finding)->severity == SEVERITY_NOTE || (*finding)->inferred ||
@@ -111,14 +81,15 @@ static Findings candidates(Judge *judge, const ProbeStep *step) {
         VEC_DETACH(judge->arena, copy->evidence);
         VEC_DETACH(judge->arena, copy->remedies);
         VEC_PUSH(judge->arena, copies, copy);
+        VEC_PUSH(judge->arena, *originals, *finding);
     }
     return copies;
 }
 
-static Finding *original_of(Judge *judge, const Finding *copy) {
-    FOR_EACH (finding, judge->findings)
-        if ((*finding)->summary == copy->summary)
-            return *finding;
+static Finding *original_of(const Finding *copy, Findings copies, Findings originals) {
+    for (size_t i = 0; i < copies.count; i++)
+        if (copies.items[i] == copy)
+            return originals.items[i];
     return NULL;
 }
 
@@ -154,12 +125,10 @@ Finding *judge_probed_symptom(Judge *judge, const ProbeStep *step, Severity seve
         return NULL;
     Facts facts = *judge->facts;
     facts.reported = reported_of(judge, step, symptom);
-    Findings weighed =
-        rules_weigh_symptoms(judge->arena, judge->knowledge, &facts, candidates(judge, step));
+    Findings originals = {0}, copies = candidates(judge, step, &originals);
+    Findings weighed = rules_weigh_symptoms(judge->arena, judge->knowledge, &facts, copies);
     FOR_EACH (copy, weighed) {
-        /* A score of 1 marks an error that stands, yet does not explain the symptom. */
-        Finding *shown =
-            !(*copy)->inferred && (*copy)->score > 1 ? original_of(judge, *copy) : NULL;
+        Finding *shown = finding_explains_symptom(*copy) ? original_of(*copy, copies, originals) : NULL;
         if (shown) {
             probe_cite(judge, shown, step);
             shown->severity = severity < shown->severity ? severity : shown->severity;

@@ -1,18 +1,18 @@
 #include "rules/symptoms/hypothesis.h"
 
+#include "knowledge/manual.h"
 #include "rules/machine/machine.h"
 #include "rules/packages/stack.h"
-#include "rules/probe/probe.h"
+#include "rules/probe/proof.h"
 #include "rules/symptoms/advice.h"
 #include "rules/symptoms/signs.h"
 
-static const Row *hypothesis_row(const Judge *judge, Cause cause) {
-    return table_find(knowledge_table(judge->knowledge, "hypotheses.tsv"), "cause",
-                      cause_id(cause));
+static ManualEntry words_of(const Judge *judge, Cause cause) {
+    return manual_entry(judge->arena, judge->knowledge, cause_id(cause));
 }
 
 bool hypothesis_is_refuted(const Judge *judge, StrList signs, Cause cause) {
-    const char *unless = row_text(hypothesis_row(judge, cause), "unless");
+    const char *unless = words_of(judge, cause).unless;
     return (unless && signs_hold(judge->arena, signs, unless)) ||
            probe_refutes(judge->facts, cause);
 }
@@ -61,12 +61,12 @@ void hypothesis_complete(Judge *judge, StrList signs, const Suspicion *suspicion
     /* The rules of the facts may name a file for whycuda to inspect, which a reporter may not have.
      */
     if (!finding->confirm || finding->doubt)
-        finding->confirm = row_text(hypothesis_row(judge, suspicion->cause), "confirm");
+        finding->confirm = words_of(judge, suspicion->cause).test;
     drop_repeated_quote(finding, suspicion->symptom);
     advice_give(judge, signs, suspicion, finding);
 }
 
-static void cite_circumstances(Judge *judge, const Suspicion *suspicion, Finding *finding) {
+static void cite_circumstances(Judge *judge, const Suspicion *suspicion, StrList cited, Finding *finding) {
     StrList words = str_words(judge->arena, row_text(suspicion->row, "when"), " |");
     const Host *host = &judge->facts->host;
     FOR_EACH (word, words) {
@@ -77,31 +77,30 @@ static void cite_circumstances(Judge *judge, const Suspicion *suspicion, Finding
             break;
         }
     }
-    const char *about = row_text(hypothesis_row(judge, suspicion->cause), "cites");
-    if (str_contains(about, "gpu") && host->gpus.count)
+    if (strlist_contains(cited, "gpu") && host->gpus.count)
         finding_evidence(judge, finding, "GPU", host->gpus.items[0].source, "%s",
                          gpu_name(&host->gpus.items[0]));
-    if (str_contains(about, "driver"))
+    if (strlist_contains(cited, "driver"))
         machine_cite_driver(judge, finding);
-    if (str_contains(about, "build") && first_component(judge))
+    if (strlist_contains(cited, "build") && first_component(judge))
         evidence_of_build(judge, finding, first_component(judge));
     const Toolkit *toolkit = toolchain_toolkit(&judge->facts->toolchain);
-    if (str_contains(about, "nvcc") && toolkit && version_known(toolkit->version.value))
+    if (strlist_contains(cited, "nvcc") && toolkit && version_known(toolkit->version.value))
         finding_evidence(judge, finding, "nvcc", toolkit->version.source, "%s",
                          toolkit->version.value.text);
 }
 
 Finding *hypothesis_report(Judge *judge, StrList signs, const Suspicion *suspicion) {
-    const Row *row = hypothesis_row(judge, suspicion->cause);
+    ManualEntry words = words_of(judge, suspicion->cause);
     const Symptom *symptom = suspicion->symptom;
     const char *summary = fill(judge->arena, row_text(suspicion->row, "summary"), symptom, false);
     Finding *finding =
         finding_add(judge, suspicion->cause, SEVERITY_WARNING, POSSIBLE,
-                    symptom->detail[0] ? symptom->detail[0] : row_text(row, "subject"), "%s",
-                    summary ? summary : row_text(row, "summary"));
+                    symptom->detail[0] ? symptom->detail[0] : words.subject, "%s",
+                    summary ? summary : words.hypothesis);
     finding->inferred = true;
-    finding->confirm = row_text(row, "confirm");
-    cite_circumstances(judge, suspicion, finding);
+    finding->confirm = words.test;
+    cite_circumstances(judge, suspicion, str_words(judge->arena, words.cites, " "), finding);
     advice_give(judge, signs, suspicion, finding);
     return finding;
 }

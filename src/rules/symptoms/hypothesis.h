@@ -1,4 +1,4 @@
-/* The finding for a cause that symptoms point to (data/hypotheses.tsv). */
+/* The finding for a cause that symptoms point to (its wording is in data/causes.txt). */
 #pragma once
 
 #include "rules/finding.h"

@@ -24,19 +24,7 @@ static const char *hardware_command(const Facts *facts) {
 
 /* Whether another GPU or driver could change the answer. */
 static bool involves_gpu(const Finding *first) {
-    if (!first || first->confidence == POSSIBLE)
-        return true;
-    switch (first->cause) {
-    case CAUSE_CONTAINER_SHM_TOO_SMALL:
-    case CAUSE_LIBRARY_CORRUPT:
-    case CAUSE_SYSTEM_RUNTIME_TOO_OLD:
-    case CAUSE_EXTENSION_ABI_MISMATCH:
-    case CAUSE_BUILD_PREREQUISITE_MISSING:
-    case CAUSE_HOST_COMPILER_UNSUPPORTED:
-        return false;
-    default:
-        return true;
-    }
+    return !first || first->confidence == POSSIBLE || !cause_descriptor(first->cause)->any_gpu;
 }
 
 Questions rules_questions(Arena *arena, const Facts *facts, Findings ranked) {
@@ -44,8 +32,8 @@ Questions rules_questions(Arena *arena, const Facts *facts, Findings ranked) {
     const Finding *first =
         ranked.count && ranked.items[0]->severity != SEVERITY_NOTE ? ranked.items[0] : NULL;
     const Host *host = &facts->host;
-    if (first && (first->confidence == CERTAIN || first->cause == CAUSE_NO_NVIDIA_GPU ||
-                  first->cause >= CAUSE_FORK_AFTER_INIT))
+    const CauseDescriptor *cause = first ? cause_descriptor(first->cause) : NULL;
+    if (first && (first->confidence == CERTAIN || cause->final || cause->stage == STAGE_PROGRAM))
         return questions;
     if (!first)
         VEC_PUSH(arena, questions, (Question){"the whole error message, if something fails"});
@@ -60,7 +48,7 @@ Questions rules_questions(Arena *arena, const Facts *facts, Findings ranked) {
         VEC_PUSH(arena, questions,
                  (Question){str_format(arena, "which build of %s is installed", component->name),
                             version_command(component)});
-    if (first && first->cause >= CAUSE_TOOLKIT_MISSING && !facts->toolchain.toolkits.count)
+    if (first && cause->stage == STAGE_COMPILING && !facts->toolchain.toolkits.count)
         VEC_PUSH(
             arena, questions,
             (Question){"the toolkit and the compiler in use", "nvcc --version; gcc --version"});

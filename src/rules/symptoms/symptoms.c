@@ -1,5 +1,7 @@
 /* From what a report says happened to the causes that could do that (data/suspects.tsv), weighed
  * against what its facts show. docs/explain.md describes the method. */
+#include "rules/symptoms/symptoms.h"
+
 #include "rules/rules.h"
 #include "rules/symptoms/hypothesis.h"
 #include "rules/symptoms/signs.h"
@@ -63,6 +65,10 @@ static void gather_suspects(Weighing *weighing, const Symptom *symptom) {
     }
 }
 
+bool finding_explains_symptom(const Finding *finding) {
+    return finding->score > UNEXPLAINED;
+}
+
 static int score_of(const Suspicion *suspicion) {
     return suspicion->weight + (suspicion->backed ? SECOND_SYMPTOM : 0);
 }
@@ -75,18 +81,15 @@ static void cite(Judge *judge, Finding *finding, const Symptom *symptom) {
 
 /* Whether a finding of the facts is worth showing although it explains nothing that was seen. */
 static bool stands_alone(const Finding *finding, bool failed) {
-    Cause cause = finding->cause;
-    bool blocks = cause == CAUSE_DRIVER_TOO_OLD || cause == CAUSE_DRIVER_UNFIT_FOR_GPU ||
-                  cause == CAUSE_PACKAGE_MISMATCH || cause == CAUSE_GPU_TOO_OLD ||
-                  cause == CAUSE_GPU_TOO_NEW || cause == CAUSE_GPU_FAULT;
+    bool blocks = cause_descriptor(finding->cause)->blocks;
     return finding->severity == SEVERITY_ERROR && !finding->doubt &&
            (failed || (blocks && finding->confidence == CERTAIN));
 }
 
 /* Whether what was seen could come of running CUDA, rather than of compiling or of the program. */
 static bool failed_to_run(const Weighing *weighing) {
-    for (size_t cause = 0; cause <= CAUSE_GPU_MEMORY_EXHAUSTED; cause++)
-        if (weighing->suspicions[cause].weight >= ERROR_WEIGHT)
+    for (Cause cause = 0; cause < CAUSE_COUNT; cause++)
+        if (cause_descriptor(cause)->stage <= STAGE_LIBRARIES && weighing->suspicions[cause].weight >= ERROR_WEIGHT)
             return true;
     return false;
 }
@@ -167,7 +170,7 @@ static Findings settle(Arena *arena, Findings findings) {
             continue;
         if (best->confidence == CERTAIN && other->cause != best->cause &&
             (best->score - other->score < CLOSE || other->confidence == CERTAIN) &&
-            other->score > UNEXPLAINED)
+            finding_explains_symptom(other))
             best->confidence = LIKELY;
         other->severity = SEVERITY_WARNING;
         other->confidence = established ? other->confidence : POSSIBLE;
