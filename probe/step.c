@@ -61,8 +61,11 @@ void *symbol(void *library, const char *name) {
 bool call_announce(Probe *probe, const char *name, bool present, bool needed) {
     if (present || needed)
         say(probe, "call\t%s", name);
-    if (!present && needed)
-        step_stop(probe, "skipped", "the library lacks an entry point");
+    if (!present && needed) {
+        static char message[128]; /* read when the step ends */
+        snprintf(message, sizeof message, "the library has no %s", name);
+        step_stop(probe, "skipped", message);
+    }
     return present;
 }
 

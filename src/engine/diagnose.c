@@ -55,7 +55,7 @@ void diagnose(Planner planner, bool of_report, bool conclusive, Diagnosis *diagn
     if (planner.recollect)
         failures_state(planner.arena, &diagnosis->facts.unchecked);
     gaps_put_decisive_first(planner.arena, &diagnosis->facts.unchecked);
-    bool unsure = failures_among(diagnosis->facts.unchecked);
+    bool unsure = gaps_have(diagnosis->facts.unchecked, GAP_READ_FAILURE);
     FOR_EACH (finding, diagnosis->findings)
         if (unsure && (*finding)->confidence == CERTAIN)
             (*finding)->confidence = LIKELY;

@@ -2,22 +2,14 @@
 
 #include <string.h>
 
-static const char gap_start[] = "the system failed to read it";
-
 void failures_state(Arena *arena, Gaps *gaps) {
     const ReadFailure *failure = os_failure();
     if (failure)
         gaps_add(arena, gaps, str_copy(arena, failure->path),
-                 str_format(arena, "%s (%s), so what seems to be missing may be there", gap_start,
-                            strerror(failure->error)));
+                 str_format(arena, "the system failed to read it (%s), so what seems to be missing may be there",
+                            strerror(failure->error)))->topic = GAP_READ_FAILURE;
 }
 
-bool failures_among(Gaps gaps) {
-    FOR_EACH (gap, gaps)
-        if (str_starts(gap->why, gap_start))
-            return true;
-    return false;
-}
 
 const char *failures_refusal(Arena *arena, Tree *tree, const char *name, const char *refusal) {
     const ReadFailure *failure = os_failure();

@@ -8,8 +8,6 @@
 
 /* Adds a gap if a read has failed since the machine was opened. */
 void failures_state(Arena *arena, Gaps *gaps);
-/* Whether there is such a gap, which may have come through a snapshot. */
-bool failures_among(Gaps gaps);
 /* Ends a round of reading from the tree, and returns NULL or why `name` gets no answer. `refusal`
  * is the collector's, which may only be what a failure made it believe. */
 const char *failures_refusal(Arena *arena, Tree *tree, const char *name, const char *refusal);

@@ -6,7 +6,6 @@
 #include "engine/check.h"
 #include "engine/conclusive.h"
 #include "engine/diagnose.h"
-#include "engine/failures.h"
 #include "engine/fleet_input.h"
 #include "engine/snapshot.h"
 #include "engine/tables.h"
@@ -89,7 +88,7 @@ static bool can_be_ok(Arena *arena, Knowledge *knowledge, const Snapshot *snapsh
     snapshot_facts(snapshot, (Machine){{arena, knowledge}, &as_recorded}, &facts);
     state_what_is_unjudged(arena, knowledge, &facts);
     return is_conclusive(&facts, snapshot->target_named) && !leaves_doubt(&facts) &&
-           !failures_among(facts.unchecked);
+           !gaps_have(facts.unchecked, GAP_READ_FAILURE);
 }
 
 /* Equal for nodes whose stacks read alike, and of which the rules say the same. */

@@ -1,20 +1,36 @@
 #include "facts/fact.h"
 
-void gaps_put(Arena *arena, Gaps *gaps, Gap gap) {
+Gap *gaps_put(Arena *arena, Gaps *gaps, Gap gap) {
     FOR_EACH (other, *gaps)
         if (str_equal(other->what, gap.what) && str_equal(other->why, gap.why)) {
             other->decisive = gap.decisive == YES ? YES : other->decisive;
-            return;
+            return other;
         }
     VEC_PUSH(arena, *gaps, gap);
+    return &gaps->items[gaps->count - 1];
 }
 
-void gaps_add(Arena *arena, Gaps *gaps, const char *what, const char *why) {
-    gaps_put(arena, gaps, (Gap){what, why, YES});
+Gap *gaps_add(Arena *arena, Gaps *gaps, const char *what, const char *why) {
+    return gaps_put(arena, gaps, (Gap){what, why, YES});
 }
 
-void gaps_add_aside(Arena *arena, Gaps *gaps, const char *what, const char *why) {
-    gaps_put(arena, gaps, (Gap){what, why, NO});
+Gap *gaps_add_aside(Arena *arena, Gaps *gaps, const char *what, const char *why) {
+    return gaps_put(arena, gaps, (Gap){what, why, NO});
+}
+
+bool gaps_have(Gaps gaps, GapTopic topic) {
+    FOR_EACH (gap, gaps)
+        if (gap->topic == topic)
+            return true;
+    return false;
+}
+
+void gaps_close(Gaps *gaps, GapTopic topic) {
+    size_t kept = 0;
+    FOR_EACH (gap, *gaps)
+        if (gap->topic != topic)
+            gaps->items[kept++] = *gap;
+    gaps->count = kept;
 }
 
 bool gaps_are_decisive(Gaps gaps) {

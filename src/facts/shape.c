@@ -29,11 +29,22 @@ const Shape version_fact_shape = RECORD_SHAPE(NULL,
     FIELD("source", source, text_shape));
 #undef RECORD
 
+static const Shape gap_topic_shape = ENUM_SHAPE(GapTopic,
+    [GAP_OTHER] = NULL,
+    [GAP_DRIVER_RUNNING] = "driver-running",
+    [GAP_DRIVER_VERSION] = "driver-version",
+    [GAP_DRIVER_PARTS] = "driver-parts",
+    [GAP_DRIVER_ANSWERS] = "driver-answers",
+    [GAP_CAPABILITY] = "capability",
+    [GAP_SYSTEM_LIBRARIES] = "system-libraries",
+    [GAP_READ_FAILURE] = "read-failure");
+
 #define RECORD Gap
 static const Shape gap_shape = RECORD_SHAPE(NULL,
     REQUIRED("what", what, text_shape),
     REQUIRED("why", why, text_shape),
-    FIELD("decisive", decisive, truth_shape));
+    FIELD("decisive", decisive, truth_shape),
+    FIELD("topic", topic, gap_topic_shape));
 #undef RECORD
 
 const Shape gaps_shape = LIST_SHAPE(gap_shape, MANY_ITEMS);

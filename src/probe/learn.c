@@ -2,13 +2,6 @@
 
 static const char source[] = "the driver";
 
-static void drop_gaps(Gaps *gaps, const char *start) {
-    size_t kept = 0;
-    FOR_EACH (gap, *gaps)
-        if (!str_starts(gap->what, start))
-            gaps->items[kept++] = *gap;
-    gaps->count = kept;
-}
 
 /* A Jetson's GPU is on no bus, and a sandbox may give its GPUs other addresses than the files do.
  */
@@ -80,30 +73,22 @@ bool probe_correct_host(Arena *arena, Knowledge *knowledge, const Probe *probe, 
     for (size_t i = 0; i < ARRAY_COUNT(proven); i++)
         if (proven[i]->state != YES)
             *proven[i] = yes;
-    drop_gaps(&facts->unchecked, "whether there is an NVIDIA GPU");
-    drop_gaps(&facts->unchecked, "whether the driver is running");
+    gaps_close(&facts->unchecked, GAP_DRIVER_RUNNING);
     if (version_known(probe->release) && !host->platform.jetson) {
         if (!version_agrees(driver->version.value, probe->release))
             driver->version = (VersionFact){probe->release, "NVML"};
-        drop_gaps(&facts->unchecked, "the driver's version");
+        gaps_close(&facts->unchecked, GAP_DRIVER_VERSION);
     }
     if (!probe_passed(probe, STEP_DEVICES, -1))
         return false;
-    static const char *const answered[] = {"the driver's libcuda", "the device nodes",
-                                           "whether Fabric Manager", "whether libcuda is",
-                                           "whether the driver has taken"};
-    for (size_t i = 0; i < ARRAY_COUNT(answered); i++)
-        drop_gaps(&facts->unchecked, answered[i]);
+    gaps_close(&facts->unchecked, GAP_DRIVER_PARTS);
     if (version_known(probe->cuda) && is_hosts_library(arena, probe, facts))
         driver->cuda = (VersionFact){probe->cuda, source};
     bool news = correct_gpus(arena, knowledge, probe, host), all_known = true;
     FOR_EACH (gpu, host->gpus)
         all_known &= gpu->capability != 0;
-    drop_gaps(&facts->unchecked, "which GPU this is");
-    drop_gaps(&facts->unchecked, "the driver's libcuda");
-    drop_gaps(&facts->unchecked, "the device nodes");
     if (all_known)
-        drop_gaps(&facts->unchecked, "the compute capability of");
+        gaps_close(&facts->unchecked, GAP_CAPABILITY);
     return news;
 }
 
@@ -115,8 +100,6 @@ static const char *why_untried(Arena *arena, const ProbeStep *step) {
     if (step->outcome == OUTCOME_FAILED)
         return str_format(arena, "%s returned %d%s%s", step->call, step->status,
                           step->message ? ", " : "", step->message ? step->message : "");
-    if (str_contains(step->message, "entry point"))
-        return str_format(arena, "the library has no %s", step->call);
     return step->message ? step->message : "it was skipped";
 }
 

@@ -69,14 +69,13 @@ static Flag off_bus_switches(Collector *collector, const Host *host) {
     return bridge ? flag_of(true, bridge) : (Flag){0};
 }
 
-void collect_fabric(Collector *collector, Host *host, BusState bus) {
+void collect_fabric(Collector *collector, Host *host, bool bus_is_real) {
     /* The folder itself is there on every machine with the driver. */
     StrList switches = tree_glob(collector->tree, "/proc/driver/nvidia-nvswitch/devices/*");
     bool off_bus = switches_are_off_bus(host);
     if (switches.count)
         host->has_nvswitch = flag_of(true, switches.items[0]);
-    else if (host->has_nvswitch.state == UNKNOWN && bus == BUS_LISTED && !off_bus &&
-             host->gpus.count && str_starts(host->gpus.items[0].source, "/sys/"))
+    else if (host->has_nvswitch.state == UNKNOWN && bus_is_real && !off_bus)
         host->has_nvswitch = flag_of(false, "/sys/bus/pci/devices");
     if (host->driver.running.state != YES || (host->has_nvswitch.state != YES && !off_bus))
         return;
@@ -86,8 +85,8 @@ void collect_fabric(Collector *collector, Host *host, BusState bus) {
         host->has_nvswitch = process.state == YES ? process : off_bus_switches(collector, host);
     if (process.state == UNKNOWN)
         gaps_add_aside(collector->arena, collector->unchecked, "whether Fabric Manager is running",
-                       "the machine's processes cannot be seen from here");
+                       "the machine's processes cannot be seen from here")->topic = GAP_DRIVER_PARTS;
     else if (host->has_nvswitch.state == UNKNOWN)
         gaps_add(collector->arena, collector->unchecked, "whether Fabric Manager is needed",
-                 "it is not running here, and the switches of these GPUs are not on the PCI bus");
+                 "it is not running here, and the switches of these GPUs are not on the PCI bus")->topic = GAP_DRIVER_PARTS;
 }

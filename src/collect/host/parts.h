@@ -16,7 +16,7 @@ void collect_gpu_details(Collector *collector, Host *host);
 /* The module's files, and what could keep it from loading. */
 void collect_module_setup(Collector *collector, Host *host);
 void collect_kernel_log(Collector *collector, Host *host);
-void collect_fabric(Collector *collector, Host *host, BusState bus);
+void collect_fabric(Collector *collector, Host *host, bool bus_is_real);
 void collect_driver_origin(Collector *collector, Host *host);
 
 /* These platforms have neither a GPU on the PCI bus nor the usual kernel module. */

@@ -34,16 +34,12 @@ static void add_version(Arena *arena, StrList *contents, const char *name, Versi
 static void add_gpus(Arena *arena, StrList *contents, const Host *host) {
     FOR_EACH (gpu, host->gpus)
         strlist_add_unique(arena, contents, gpu_name(gpu));
-    if (!contents->count && host->has_nvidia_gpu.state == NO)
-        VEC_PUSH(arena, *contents, "none");
 }
 
 static void add_driver(Arena *arena, StrList *contents, const Driver *driver) {
     if (version_known(driver->version.value))
         VEC_PUSH(arena, *contents, version_name(arena, driver->version.value));
     add_version(arena, contents, "up to CUDA", driver->cuda.value);
-    if (!contents->count && driver->installed.state == NO)
-        VEC_PUSH(arena, *contents, "none");
 }
 
 static void add_runtimes(Arena *arena, StrList *contents, const Diagnosis *diagnosis) {
@@ -77,10 +73,20 @@ static void add_libraries(Arena *arena, StrList *contents, const Facts *facts) {
         add_version(arena, contents, "cuDNN", facts->reported.some_cudnn.value);
 }
 
+bool layer_is_absent(const Host *host, Layer layer) {
+    const Driver *driver = &host->driver;
+    if (layer == LAYER_GPU)
+        return !host->gpus.count && host->has_nvidia_gpu.state == NO;
+    return layer == LAYER_DRIVER && driver->installed.state == NO &&
+           !version_known(driver->version.value) && !version_known(driver->cuda.value);
+}
+
 StrList layer_contents(Arena *arena, const Diagnosis *diagnosis, Layer layer) {
     const Facts *facts = &diagnosis->facts;
     StrList contents = {0};
-    if (layer == LAYER_GPU)
+    if (layer_is_absent(&facts->host, layer))
+        VEC_PUSH(arena, contents, "none");
+    else if (layer == LAYER_GPU)
         add_gpus(arena, &contents, &facts->host);
     else if (layer == LAYER_DRIVER)
         add_driver(arena, &contents, &facts->host.driver);

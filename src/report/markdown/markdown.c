@@ -68,9 +68,8 @@ static void add_evidence(Reply *reply, const Finding *finding) {
         return;
     add_block(reply, "Evidence:", NULL);
     FOR_EACH (evidence, finding->evidence) {
-        bool quoted = str_starts(evidence->source, "line ");
         add_row(reply, evidence->label,
-                (quoted ? markdown_code : markdown_prose)(reply->arena, evidence->text),
+                (evidence->quoted ? markdown_code : markdown_prose)(reply->arena, evidence->text),
                 evidence->source);
     }
     end_list(reply);

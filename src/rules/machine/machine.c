@@ -30,7 +30,7 @@ void machine_cite_driver(Judge *judge, Finding *finding) {
 
 void machine_cite_event(Judge *judge, Finding *finding, const KernelEvent *event) {
     if (event)
-        finding_evidence(judge, finding, "log", event->source, "%s", event->text);
+        VEC_PUSH(judge->arena, finding->evidence, (Evidence){"log", event->text, event->source, .quoted = true});
 }
 
 bool machine_is_like(Arena *arena, const Platform *platform, const char *id) {

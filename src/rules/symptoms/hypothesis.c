@@ -50,7 +50,7 @@ static const Component *first_component(const Judge *judge) {
 static void drop_repeated_quote(Finding *finding, const Symptom *symptom) {
     size_t kept = 0;
     FOR_EACH (evidence, finding->evidence)
-        if (!kept || !str_equal(evidence->label, "log") ||
+        if (!kept || !evidence->quoted ||
             !str_equal(evidence->source, symptom->source))
             finding->evidence.items[kept++] = *evidence;
     finding->evidence.count = kept;
@@ -73,7 +73,7 @@ static void cite_circumstances(Judge *judge, const Suspicion *suspicion, StrList
         const Symptom *also = reported_symptom(&judge->facts->reported, *word);
         if (also && also != suspicion->symptom &&
             !str_equal(also->quote, suspicion->symptom->quote)) {
-            finding_evidence(judge, finding, "and", also->source, "%s", also->quote);
+            VEC_PUSH(judge->arena, finding->evidence, (Evidence){"and", also->quote, also->source, .quoted = true});
             break;
         }
     }

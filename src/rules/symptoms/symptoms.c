@@ -34,7 +34,7 @@ static void suspect(Weighing *weighing, const Row *row, const Symptom *symptom) 
         Finding *note =
             finding_add(judge, cause, SEVERITY_NOTE, CERTAIN, symptom->id, "%s", summary);
         if (symptom->quote)
-            finding_evidence(judge, note, "message", symptom->source, "%s", symptom->quote);
+            VEC_PUSH(judge->arena, note->evidence, (Evidence){"message", symptom->quote, symptom->source, .quoted = true});
         return;
     }
     Suspicion *suspicion = &weighing->suspicions[cause];
@@ -76,7 +76,7 @@ static int score_of(const Suspicion *suspicion) {
 static void cite(Judge *judge, Finding *finding, const Symptom *symptom) {
     if (symptom->quote)
         VEC_INSERT(judge->arena, finding->evidence, 0,
-                   (Evidence){"seen", symptom->quote, symptom->source});
+                   (Evidence){"seen", symptom->quote, symptom->source, .quoted = true});
 }
 
 /* Whether a finding of the facts is worth showing although it explains nothing that was seen. */
