@@ -31,12 +31,11 @@ bool is_conclusive(const Facts *facts, bool named_target) {
 }
 
 void state_what_is_unknown(Arena *arena, Facts *facts) {
-    bool stated = facts->host.described || facts->probe.steps.count;
-    FOR_EACH (gap, facts->unchecked)
-        stated |= str_equal(gap->what, "whether the driver answers");
-    if (!stated)
+    if (!facts->host.described && !facts->probe.steps.count &&
+        !gaps_have(facts->unchecked, GAP_DRIVER_ANSWERS))
         gaps_add_aside(arena, &facts->unchecked, "whether the driver answers",
-                       "it was not called; only files were read");
+                       "it was not called; only files were read")
+            ->topic = GAP_DRIVER_ANSWERS;
 }
 
 static Severity worst_about(Findings findings, const char *package) {

@@ -169,12 +169,14 @@ static void run_task(Live *live, const ProbeTask *task) {
                               ? attempt(live, task, true, facts->host.variables, &result)
                               : "time ran out; --timeout allows more";
     if (problem) {
-        gaps_add_aside(
-            live->arena, &facts->unchecked,
-            facts->probe.steps.count && task->component
-                ? str_format(live->arena, "whether %s's libraries run", task->component->name)
-                : "whether the driver answers",
-            problem);
+        if (facts->probe.steps.count && task->component)
+            gaps_add_aside(
+                live->arena, &facts->unchecked,
+                str_format(live->arena, "whether %s's libraries run", task->component->name),
+                problem);
+        else
+            gaps_add_aside(live->arena, &facts->unchecked, "whether the driver answers", problem)
+                ->topic = GAP_DRIVER_ANSWERS;
         return;
     }
     bool first_fault = !probe_fault(&facts->probe);

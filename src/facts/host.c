@@ -14,6 +14,7 @@ void host_assume_driver(Host *host, Version version, const char *source) {
                             .uvm_loaded = yes,
                             .fabric_manager = yes,
                             .provider = before.provider};
+    host->driver.running_was_told = true;
 }
 
 /* The domain, bus and device as one number, or -1. lspci leaves out a domain of zero. */

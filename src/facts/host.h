@@ -91,8 +91,9 @@ typedef struct {
 } DriverCopy;
 
 typedef struct {
-    Flag installed; /* some part of NVIDIA's driver is on the machine */
-    Flag running;   /* its kernel side is up */
+    Flag installed;        /* some part of NVIDIA's driver is on the machine */
+    Flag running;          /* its kernel side is up */
+    bool running_was_told; /* by a report or a flag, rather than seen on the machine */
     /* Of the running kernel side; where that is down, of what is installed. Under WSL, Windows's.
      */
     VersionFact version;

@@ -152,7 +152,7 @@ static const char opened[] = " host host.driver host.driver.module host.platform
 
 static bool says_only_where(const char *key) {
     return str_ends(key, "source") || str_ends(key, "path") || str_equal(key, "via") ||
-           str_equal(key, "line");
+           str_equal(key, "route") || str_equal(key, "line");
 }
 
 static const char *json_word(Arena *arena, const json_t *json) {

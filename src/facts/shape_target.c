@@ -109,6 +109,19 @@ static const Shape symbols_shape = LIST_SHAPE(symbol_shape, MANY_ITEMS);
 
 static const Shape branches_shape = LIST_SHAPE(int_shape, MANY_ITEMS);
 
+static const Shape route_shape = ENUM_SHAPE(Route,
+    [ROUTE_NONE] = NULL,
+    [ROUTE_PATH] = "path",
+    [ROUTE_PRELOAD] = "preload",
+    [ROUTE_PRELOAD_FILE] = "preload-file",
+    [ROUTE_RPATH] = "rpath",
+    [ROUTE_LIBRARY_PATH] = "library-path",
+    [ROUTE_RUNPATH] = "runpath",
+    [ROUTE_CACHE] = "cache",
+    [ROUTE_DEFAULT] = "default",
+    [ROUTE_MAPPED] = "mapped",
+    [ROUTE_MOUNTED] = "mounted");
+
 #define RECORD Library
 static const Shape library_shape = RECORD_SHAPE(library_lacks,
     REQUIRED("name", name, text_shape),
@@ -119,6 +132,7 @@ static const Shape library_shape = RECORD_SHAPE(library_lacks,
     FIELD("stack_refused", stack_refused, bool_shape),
     FIELD("need", need, need_shape),
     REQUIRED("needed_by", needed_by, text_shape),
+    FIELD("route", route, route_shape),
     FIELD("via", via, text_shape),
     FIELD("variable", variable, variable_name_shape),
     FIELD("entry", entry, text_shape),

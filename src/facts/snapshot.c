@@ -53,6 +53,7 @@ static const char *read_root(Arena *arena, const json_t *root, Snapshot *snapsho
     if (problem)
         return str_format(arena, "is a damaged snapshot: %s", problem);
     snapshot_migrate_extensions(arena, &snapshot->facts.target);
+    snapshot_migrate_wording(snapshot);
     return NULL;
 }
 

@@ -72,3 +72,38 @@ void snapshot_migrate_extensions(Arena *arena, Target *target) {
                 add_extension(arena, component_for(arena, target, &host, extension), extension);
     }
 }
+
+/* The words below are those of stored snapshots, so they stay when the reports' wording changes. */
+static void restore_topics(Gaps gaps) {
+    FOR_EACH (gap, gaps) {
+        if (!gap->topic && str_starts(gap->why, "the system failed to read it"))
+            gap->topic = GAP_READ_FAILURE;
+        if (!gap->topic && str_equal(gap->what, "whether the driver answers"))
+            gap->topic = GAP_DRIVER_ANSWERS;
+    }
+}
+
+static void restore_routes(Libraries libraries) {
+    static const char *const starts[] = {[ROUTE_PATH] = "its path",
+                                         [ROUTE_PRELOAD] = "LD_PRELOAD",
+                                         [ROUTE_PRELOAD_FILE] = "/etc/ld.so.preload",
+                                         [ROUTE_RPATH] = "the RPATH",
+                                         [ROUTE_LIBRARY_PATH] = "LD_LIBRARY_PATH",
+                                         [ROUTE_RUNPATH] = "the RUNPATH",
+                                         [ROUTE_CACHE] = "ld.so.cache",
+                                         [ROUTE_DEFAULT] = "the default folders",
+                                         [ROUTE_MAPPED] = "the process's own doing",
+                                         [ROUTE_MOUNTED] = "the container toolkit"};
+    FOR_EACH (library, libraries)
+        for (Route route = ROUTE_PATH; !library->route && route < ARRAY_COUNT(starts); route++)
+            if (str_starts(library->via, starts[route]))
+                library->route = route;
+}
+
+void snapshot_migrate_wording(Snapshot *snapshot) {
+    restore_topics(snapshot->host_unchecked);
+    restore_topics(snapshot->facts.unchecked);
+    restore_routes(snapshot->facts.target.bare);
+    FOR_EACH (component, snapshot->facts.target.components)
+        restore_routes(component->libraries);
+}

@@ -3,6 +3,7 @@
 #pragma once
 
 #include "base/gpu_code.h"
+#include "base/route.h"
 #include "facts/fact.h"
 #include "facts/recipe.h"
 #include "knowledge/libraries.h"
@@ -54,10 +55,11 @@ typedef struct {
     bool stack_refused; /* it asks for an executable stack, which this glibc's dlopen denies */
     Need need;
     const char *needed_by; /* a file name, or the component's name */
-    const char *via;       /* "the RPATH of libtorch_cuda.so" */
-    const char *variable;  /* LD_LIBRARY_PATH or LD_PRELOAD, where one chose this file ... */
-    const char *entry;     /* ... and the entry of it that did */
-    StrList searched;      /* for a missing one: the folders tried, in order */
+    Route route;
+    const char *via;      /* the route in words: "the RPATH of libtorch_cuda.so" */
+    const char *variable; /* LD_LIBRARY_PATH or LD_PRELOAD, where one chose this file ... */
+    const char *entry;    /* ... and the entry of it that did */
+    StrList searched;     /* for a missing one: the folders tried, in order */
 
     const char *package; /* for a missing or corrupt one: the installed package that lists it */
     bool package_from_conda;

@@ -6,21 +6,9 @@
  * default folders. In each folder, the subfolders for this processor come first. */
 #pragma once
 
+#include "base/route.h"
 #include "base/variables.h"
 #include "binary/summary.h"
-
-typedef enum {
-    ROUTE_NONE, /* not found */
-    ROUTE_PATH, /* named by its path */
-    ROUTE_PRELOAD,
-    ROUTE_PRELOAD_FILE,
-    ROUTE_RPATH,
-    ROUTE_LIBRARY_PATH,
-    ROUTE_RUNPATH,
-    ROUTE_CACHE,
-    ROUTE_DEFAULT,
-    ROUTE_MAPPED, /* seen in the real process, where no search leads to it */
-} Route;
 
 typedef struct Load Load;
 

@@ -190,14 +190,6 @@ def test_what_is_unknown_is_never_drawn_as_ok(whycuda):
     assert not healthy.find("link")
 
 
-def test_every_cause_has_a_link(whycuda):
-    causes = json.loads(whycuda.run("causes", "--json").stdout)["causes"]
-    cases = re.findall(r"case CAUSE_(\w+):", (REPOSITORY / "src/report/html/layers.c").read_text())
-    assert {case.lower().replace("_", "-") for case in cases} == {"count"} | {
-        cause["id"] for cause in causes
-    }
-
-
 def test_a_plan_its_conflict_and_the_matrix(whycuda):
     (plan, *_) = whycuda.json("plan", *PLAN, "--driver=410")["plans"]
     blocks = page_of(whycuda, "plan", *PLAN, "--driver=410").find("commands")

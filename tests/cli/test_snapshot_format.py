@@ -18,6 +18,7 @@ HEADERS = re.sub(
 LEFT_OUT = {
     "Facts.reported": "only a pasted report has it",
     "Component.anonymous": "only a pasted report has it",
+    "Driver.running_was_told": "only a pasted report or a described machine has it",
     "Library.code_source": "only a pasted report or a plan has it",
     "Library.code_range": "only a pasted report has it",
     "Library.mapped": "only a running command has it",

@@ -88,6 +88,7 @@ Library stack_library(Stack *stack, const Load *load, Need need) {
     library.real_path = real_path ? real_path : load->path;
     library.path = shortest_path(collector, load->path, real_path);
     library.mapped = load->seen;
+    library.route = load->place.route;
     library.via = place_describe(collector->arena, &load->place);
     if (load->place.route == ROUTE_LIBRARY_PATH || load->place.route == ROUTE_PRELOAD) {
         library.variable = library.via;
@@ -252,7 +253,8 @@ void stack_finish(Stack *stack) {
     bool has_system = !libc || libc->summary;
     if (!has_system)
         gaps_add_aside(collector->arena, collector->unchecked, "the system's libraries",
-                       "libc.so.6 was not found");
+                       "libc.so.6 was not found")
+            ->topic = GAP_SYSTEM_LIBRARIES;
     if (!stack->joined_at)
         state_other_processor(stack, loads);
     ReadAhead *ahead = read_ahead(stack, loads);

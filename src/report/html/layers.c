@@ -2,20 +2,11 @@
 
 #include "report/names.h"
 
-
-static bool cites_library(const Facts *facts, const Finding *finding) {
-    FOR_EACH (component, facts->target.components)
-        FOR_EACH (library, component->libraries)
-            FOR_EACH (evidence, finding->evidence)
-                if (!library->own && str_equal(evidence->label, library->kind.title))
-                    return true;
-    return false;
-}
-
-Link link_of(const Facts *facts, const Finding *finding) {
+Link link_of(const Finding *finding) {
     Link link = cause_descriptor(finding->cause)->link;
     /* The code that does not suit the GPU may be a library's, under a component whose own does. */
-    if (link.lower == LAYER_GPU && link.upper == LAYER_COMPONENT && cites_library(facts, finding))
+    if (link.lower == LAYER_GPU && link.upper == LAYER_COMPONENT &&
+        finding->culprit == CULPRIT_LIBRARY_CODE)
         link.upper = LAYER_LIBRARIES;
     return link;
 }

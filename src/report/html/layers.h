@@ -3,7 +3,7 @@
 
 #include "engine/engine.h"
 
-Link link_of(const Facts *facts, const Finding *finding);
+Link link_of(const Finding *finding);
 /* "GPU", "driver". */
 const char *layer_name(Layer layer);
 bool layer_is_absent(const Host *host, Layer layer);

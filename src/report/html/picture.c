@@ -44,7 +44,7 @@ static Mark mark_of_layer(const Diagnosis *diagnosis, Findings problems, Layer l
         diagnosis->verdict == VERDICT_OK && (!diagnosis->from_text || layer <= LAYER_DRIVER);
     Mark mark = !known ? MARK_UNKNOWN : vouched ? MARK_OK : MARK_SEEN;
     FOR_EACH (problem, problems) {
-        Link link = link_of(&diagnosis->facts, *problem);
+        Link link = link_of(*problem);
         Mark its = mark_of_finding(*problem, link);
         if ((link.lower == layer || link.upper == layer) && its < mark)
             mark = its;
@@ -72,8 +72,8 @@ static void add_layer(Buffer *out, const Diagnosis *diagnosis, Findings problems
              marks[mark].words);
 }
 
-static void add_link(Buffer *out, const Facts *facts, const Finding *finding) {
-    Link link = link_of(facts, finding);
+static void add_link(Buffer *out, const Finding *finding) {
+    Link link = link_of(finding);
     Mark mark = mark_of_finding(finding, link);
     html_add(out, "<div class=\"link $ $\"><b><i aria-hidden=\"true\">$</i> <span>$",
              marks[mark].tone,
@@ -93,6 +93,6 @@ void html_picture(Buffer *out, const Diagnosis *diagnosis) {
     for (Layer layer = 0; layer < LAYER_COUNT; layer++)
         add_layer(out, diagnosis, problems, layer);
     if (problems.count)
-        add_link(out, &diagnosis->facts, problems.items[0]);
+        add_link(out, problems.items[0]);
     html_add(out, "</div></div>\n");
 }

@@ -15,7 +15,7 @@ static void advise_removal(Judge *judge, Finding *finding, const Library *librar
                        NULL);
     else if (library->variable)
         remedy_drop_entry(judge, finding, library);
-    else if (str_equal(library->via, "ld.so.cache"))
+    else if (library->route == ROUTE_CACHE)
         finding_advice(
             judge, finding, NEEDS_ROOT,
             str_format(arena, "Take %s out of the file that this finds, then run ldconfig", folder),

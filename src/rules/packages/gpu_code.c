@@ -73,6 +73,8 @@ static void evidence_of_gpu(const Pairing *pairing, Finding *finding) {
 }
 
 static void evidence_of_code(const Pairing *pairing, Finding *finding, const Library *library) {
+    if (!library->own)
+        finding->culprit = CULPRIT_LIBRARY_CODE;
     Arena *arena = pairing->judge->arena;
     finding_evidence(pairing->judge, finding, library->kind.title ? library->kind.title : "holds",
                      library->path ? library->path : library->code_source, "%s",

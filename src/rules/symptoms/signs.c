@@ -55,7 +55,7 @@ static void gpu_signs(Signs *signs, const Host *host, const Reported *reported) 
     sign(signs, "driver-known", version_known(host->driver.version.value));
     /* Seen in the machine's files. A report may show the module from before it broke. */
     sign(signs, "module-loaded",
-         host->driver.running.state == YES && str_starts(host->driver.running.source, "/"));
+         host->driver.running.state == YES && !host->driver.running_was_told && !host->described);
     sign(signs, "smi-works", reported->smi_works.state == YES);
     sign(signs, "smi-failed", reported_smi_failed(reported));
     sign(signs, "memory-full", reported->memory_full.state == YES);

@@ -12,6 +12,7 @@ void state_running_driver(Reading *reading, const char *version, const char *sou
     state_driver(reading, version, source);
     state_flag(&driver->installed, true, source);
     state_flag(&driver->running, true, source);
+    driver->running_was_told = true;
 }
 
 static bool find_last(const Document *document, const char *pattern, Match *last) {
