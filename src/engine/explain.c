@@ -126,7 +126,7 @@ const char *explain_intake(Arena *arena, const ExplainRequest *request, const In
     snapshot_mend_commands(arena, check.machine.recorded, diagnosis->findings);
     snapshot_mend_commands(arena, snapshot, diagnosis->findings);
     if (diagnosis->from_text)
-        diagnosis->questions = rules_questions(arena, facts, diagnosis->findings);
+        diagnosis->questions = rules_questions(arena, knowledge, facts, diagnosis->findings);
     return NULL;
 }
 

@@ -8,13 +8,13 @@ void host_assume_driver(Host *host, Version version, const char *source) {
     Driver before = host->driver;
     host->driver = (Driver){.installed = yes,
                             .running = yes,
+                            .running_was_told = true,
                             .version = {version, source},
                             .has_library = yes,
                             .library_version = {version, source},
                             .uvm_loaded = yes,
                             .fabric_manager = yes,
                             .provider = before.provider};
-    host->driver.running_was_told = true;
 }
 
 /* The domain, bus and device as one number, or -1. lspci leaves out a domain of zero. */

@@ -27,6 +27,21 @@ const Traits *component_traits(Knowledge *knowledge, const Component *component)
                           component->version.value.text);
 }
 
+const Component *target_main_component(const Target *target) {
+    FOR_EACH (component, target->components)
+        if (!component->discovered)
+            return component;
+    return NULL;
+}
+
+const Component *target_component_with(Knowledge *knowledge, const Target *target,
+                                       TraitKind trait) {
+    FOR_EACH (component, target->components)
+        if (component_traits(knowledge, component)->value[trait])
+            return component;
+    return NULL;
+}
+
 const Library *component_library(const Component *component, const char *id) {
     FOR_EACH (library, component->libraries)
         if (str_equal(library->kind.id, id))

@@ -199,6 +199,10 @@ const Component *target_component(const Target *target, const char *name);
 const Package *target_package(const Target *target, const char *name);
 /* The first whose name matches the pattern and that lies in `site` (NULL: anywhere); or NULL. */
 const Package *target_find_package(const Target *target, const char *pattern, const char *site);
+/* The first that is a framework or a program, rather than a discovered package; or NULL. */
+const Component *target_main_component(const Target *target);
+/* The first with that trait, or NULL. */
+const Component *target_component_with(Knowledge *knowledge, const Target *target, TraitKind trait);
 /* Never NULL. A program has none. */
 const Traits *component_traits(Knowledge *knowledge, const Component *component);
 /* The first loaded library with that id of data/libraries.tsv, in any state. */

@@ -3,23 +3,48 @@
 
 #include "knowledge/table.h"
 
-#define PACKAGE_TRAITS(X)                                                                          \
-    X(FRAMEWORK, "framework")                                                                      \
-    X(OWN, "own")                                                                                  \
-    X(COVERAGE, "coverage")                                                                        \
-    X(PRIMARY, "primary") X(NUMPY, "numpy") X(NAMESPACES, "namespaces") X(PREFIXES, "prefixes")    \
-        X(PART_OF, "part_of") X(LIBRARY, "library") X(PLAIN, "plain") X(HOST, "host")              \
-            X(PICK, "pick") X(OVERRIDE, "override") X(NEAREST, "nearest") X(MAY_LACK, "may_lack")  \
-                X(IGNORE, "ignore") X(BACKEND, "backend") X(PROGRAMS, "programs")                  \
-                    X(OPENS, "opens") X(SEARCH, "search") X(FOLDERS, "folders")                    \
-                        X(CUDA_FROM, "cuda_from") X(GPU, "gpu") X(COMPILES, "compiles")            \
-                            X(STARTS, "starts") X(NO_CUDNN, "no_cudnn") X(COMPANION, "companion")  \
-                                X(FOLLOWS, "follows") X(CUDA_MINOR, "cuda_minor")                  \
-                                    X(GPU_OPERATORS, "gpu_operators") X(LEADS, "leads")            \
-                                        X(CUDNN_OFF, "cudnn_off")                                  \
-                                            X(CUDNN_UNCHECKED, "cudnn_unchecked")                  \
-                                                X(ARCH_LIST, "arch_list") X(RIVALS, "rivals")      \
-                                                    X(ONE_FOLDER, "one_folder")
+/* clang-format off */
+#define PACKAGE_TRAITS(X) \
+    X(FRAMEWORK, "framework") \
+    X(OWN, "own") \
+    X(COVERAGE, "coverage") \
+    X(PRIMARY, "primary") \
+    X(NUMPY, "numpy") \
+    X(NAMESPACES, "namespaces") \
+    X(PREFIXES, "prefixes") \
+    X(PART_OF, "part_of") \
+    X(LIBRARY, "library") \
+    X(PLAIN, "plain") \
+    X(HOST, "host") \
+    X(PICK, "pick") \
+    X(OVERRIDE, "override") \
+    X(NEAREST, "nearest") \
+    X(MAY_LACK, "may_lack") \
+    X(IGNORE, "ignore") \
+    X(BACKEND, "backend") \
+    X(PROGRAMS, "programs") \
+    X(OPENS, "opens") \
+    X(SEARCH, "search") \
+    X(FOLDERS, "folders") \
+    X(CUDA_FROM, "cuda_from") \
+    X(GPU, "gpu") \
+    X(COMPILES, "compiles") \
+    X(STARTS, "starts") \
+    X(NO_CUDNN, "no_cudnn") \
+    X(COMPANION, "companion") \
+    X(FOLLOWS, "follows") \
+    X(CUDA_MINOR, "cuda_minor") \
+    X(GPU_OPERATORS, "gpu_operators") \
+    X(LEADS, "leads") \
+    X(CUDNN_OFF, "cudnn_off") \
+    X(CUDNN_UNCHECKED, "cudnn_unchecked") \
+    X(ARCH_LIST, "arch_list") \
+    X(RIVALS, "rivals") \
+    X(ONE_FOLDER, "one_folder") \
+    X(REPORT, "report") \
+    X(SHARED_MEMORY, "shared_memory") \
+    X(NEEDS_CC, "needs_cc")
+/* clang-format on */
 
 #define TRAIT_ENUMERATOR(name, key) TRAIT_##name,
 typedef enum { PACKAGE_TRAITS(TRAIT_ENUMERATOR) TRAIT_COUNT } TraitKind;

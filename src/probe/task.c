@@ -26,22 +26,45 @@ static const Library *main_code(const Component *component) {
     return largest;
 }
 
+static bool is_untried(ProbeTasks tasks, const ProbeTask *task, StepKind kind) {
+    const Library *library = probe_task_library(task, kind);
+    FOR_EACH (earlier, tasks) {
+        const Library *other = probe_task_library(earlier, kind);
+        if (library && other && str_equal(other->real_path, library->real_path))
+            return false;
+    }
+    return library;
+}
+
+static bool brings_news(ProbeTasks tasks, const ProbeTask *task) {
+    return is_untried(tasks, task, STEP_INIT) || is_untried(tasks, task, STEP_RUNTIME) ||
+           is_untried(tasks, task, STEP_CUBLAS) || is_untried(tasks, task, STEP_CUDNN);
+}
+
 ProbeTasks probe_tasks_of(Arena *arena, const Target *target) {
     ProbeTasks tasks = {0};
     if (target_is_simulated(target))
         return tasks;
+    const Library *bare = library_with_stem(arena, target->bare, "libcuda"), *spare = NULL;
     FOR_EACH (component, target->components) {
         Libraries all = component->libraries;
-        const Library *driver = library_with_stem(arena, all, "libcuda");
-        if (driver && component->has_cuda.state != NO)
-            VEC_PUSH(arena, tasks,
-                     (ProbeTask){component, driver, library_with_stem(arena, all, "libcudart"),
-                                 library_with_stem(arena, all, "libcublas"),
-                                 library_with_stem(arena, all, "libcudnn"), main_code(component)});
+        ProbeTask task = {component,
+                          library_with_stem(arena, all, "libcuda"),
+                          library_with_stem(arena, all, "libcudart"),
+                          library_with_stem(arena, all, "libcublas"),
+                          library_with_stem(arena, all, "libcudnn"),
+                          main_code(component)};
+        if (!task.driver)
+            continue;
+        /* A failure among a dispensable part's libraries would be taken for the target's. */
+        if (component->discovered && (component->dispensable || component->has_cuda.state == NO))
+            spare = spare ? spare : task.driver;
+        else if (component->discovered ? brings_news(tasks, &task)
+                                       : component->has_cuda.state != NO)
+            VEC_PUSH(arena, tasks, task);
     }
-    const Library *bare = library_with_stem(arena, target->bare, "libcuda");
-    if (bare)
-        VEC_PUSH(arena, tasks, (ProbeTask){NULL, bare});
+    if (bare || (spare && !tasks.count))
+        VEC_PUSH(arena, tasks, (ProbeTask){NULL, bare ? bare : spare});
     return tasks;
 }
 

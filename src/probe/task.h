@@ -13,7 +13,8 @@ typedef struct {
 
 typedef VEC(ProbeTask) ProbeTasks;
 
-/* One for each component that would load a libcuda; empty where none would. */
+/* One for each framework or program that would load a libcuda, and for each discovered package
+ * that brings a library which no earlier task opens. Empty where nothing would load a libcuda. */
 ProbeTasks probe_tasks_of(Arena *arena, const Target *target);
 /* The file that a step calls; NULL for NVML, which the facts do not follow. */
 const Library *probe_task_library(const ProbeTask *task, StepKind kind);

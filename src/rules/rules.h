@@ -16,7 +16,7 @@ Findings rules_weigh_probe(Arena *arena, Knowledge *knowledge, const Facts *fact
 Findings rules_weigh_symptoms(Arena *arena, Knowledge *knowledge, const Facts *facts,
                               Findings findings);
 /* What the reporter could still supply that would settle the ranked findings. */
-Questions rules_questions(Arena *arena, const Facts *facts, Findings ranked);
+Questions rules_questions(Arena *arena, Knowledge *knowledge, const Facts *facts, Findings ranked);
 
 /* The families, one a file. */
 void judge_hardware(Judge *judge);

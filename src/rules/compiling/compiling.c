@@ -19,19 +19,19 @@ typedef struct {
 
 typedef VEC(Wanted) WantedList;
 
-/* The component that an extension would be built against: torch where there is a choice. */
-static const Component *built_against(const Target *target) {
+/* The framework that an extension would be built against: the primary where there is a choice. */
+static const Component *built_against(const Judge *judge) {
     const Component *chosen = NULL;
-    FOR_EACH (component, target->components)
-        if (component->is_package && component->has_cuda.state != NO &&
+    FOR_EACH (component, judge->facts->target.components)
+        if (component->is_package && !component->discovered && component->has_cuda.state != NO &&
             version_known(component->cuda.value) &&
-            (!chosen || str_equal(component->name, "torch")))
+            (!chosen || component == primary_framework(judge)))
             chosen = component;
     return chosen;
 }
 
 static Version component_cuda(const Judge *judge) {
-    const Component *component = built_against(&judge->facts->target);
+    const Component *component = built_against(judge);
     return component ? component->cuda.value : (Version){0};
 }
 
@@ -58,7 +58,7 @@ static WantedList wanted_archs(Judge *judge) {
                  wanted_arch(judge, *arch, arch_name(arena, *arch), toolchain->archs_source));
     if (toolchain->archs_source)
         return list;
-    const Component *torch = target_component(&judge->facts->target, "torch");
+    const Component *primary = primary_framework(judge);
     GpuList gpus = visible_gpus(arena, &judge->facts->host);
     FOR_EACH (gpu, gpus) {
         Arch arch = {.capability = (*gpu)->capability};
@@ -66,8 +66,8 @@ static WantedList wanted_archs(Judge *judge) {
         if ((*gpu)->name && !str_equal((*gpu)->name, title))
             title = str_format(arena, "the %s (%s)", (*gpu)->name, title);
         Wanted wanted = wanted_arch(judge, arch, title, (*gpu)->source);
-        /* For a GPU that is newer than itself, torch asks for the newest that it knows. */
-        if (arch.capability && !(torch && version_below(torch->cuda.value, wanted.first_cuda)))
+        /* For a GPU that is newer than itself, its builder asks for the newest that it knows. */
+        if (arch.capability && !(primary && version_below(primary->cuda.value, wanted.first_cuda)))
             VEC_PUSH(arena, list, wanted);
     }
     return list;
@@ -119,7 +119,7 @@ static const Toolkit *better_toolkit(Judge *judge, bool same_release) {
 static void offer_switch(Judge *judge, Finding *finding, const Toolkit *toolkit) {
     Arena *arena = judge->arena;
     const char *version = toolkit->version.value.text;
-    if (target_component(&judge->facts->target, "torch")) {
+    if (primary_framework(judge)) {
         const char *summary = str_format(arena, "Use the installed CUDA %s toolkit", version);
         finding_remedy(judge, finding,
                        (Remedy){.kind = REMEDY_VARIABLE,
@@ -215,7 +215,7 @@ static const char *nvcc_command(Arena *arena, const Toolkit *toolkit, const char
 static void judge_stray_home(Judge *judge) {
     const Toolchain *toolchain = &judge->facts->toolchain;
     StrayHome stray = toolchain->stray_home;
-    if (!is_compiling(judge) && !judge->facts->target.components.count)
+    if (!is_compiling(judge) && !target_main_component(&judge->facts->target))
         return;
     bool stops_build = toolchain->finds_nvcc.state == NO;
     Finding *finding =
@@ -260,9 +260,9 @@ static void judge_incomplete(Judge *judge, const Toolkit *toolkit) {
 static const char *mismatch_summary(Judge *judge, const Component *component, Version nvcc) {
     Arena *arena = judge->arena;
     const char *title = component_title(arena, component), *cuda = component->cuda.value.text;
-    if (!is_compiling(judge) && str_equal(component->name, "torch"))
-        return str_format(arena, "nvcc is %s, but torch brings its own CUDA %s runtime", nvcc.text,
-                          cuda);
+    if (!is_compiling(judge) && component == primary_framework(judge))
+        return str_format(arena, "nvcc is %s, but %s brings its own CUDA %s runtime", nvcc.text,
+                          component->name, cuda);
     const char *ending = unless_compiling(judge);
     if (is_compiling(judge) && !releases_clash(nvcc, component->cuda.value))
         ending = ", a difference that most builds only warn about";
@@ -271,14 +271,14 @@ static const char *mismatch_summary(Judge *judge, const Component *component, Ve
 }
 
 static void judge_mismatch(Judge *judge, const Toolkit *toolkit) {
-    const Component *component = built_against(&judge->facts->target);
+    const Component *component = built_against(judge);
     Version nvcc = version_prefix(toolkit->version.value, 2);
     if (!component || version_compare(nvcc, component->cuda.value) == 0)
         return;
-    /* Only torch's extension builder checks. It refuses another major version. */
+    /* Only the primary framework's extension builder checks. It refuses another major version. */
     bool clash = releases_clash(nvcc, component->cuda.value);
     Severity severity = clash ? SEVERITY_WARNING : SEVERITY_NOTE;
-    if (str_equal(component->name, "torch"))
+    if (component == primary_framework(judge))
         severity = clash ? SEVERITY_ERROR : SEVERITY_WARNING;
     bool refused = severity == SEVERITY_ERROR && nvcc.part[0] != component->cuda.value.part[0];
     Finding *finding = finding_add(judge, CAUSE_TOOLKIT_MISMATCH, when_compiling(judge, severity),
@@ -291,12 +291,21 @@ static void judge_mismatch(Judge *judge, const Toolkit *toolkit) {
     offer_toolkit(judge, finding, !clash);
 }
 
+/* Whether it is the variable in which some framework's builder takes a list such as 8.0;9.0a. */
+static bool is_arch_list(const Judge *judge, const char *variable) {
+    TraitRows rows = packages_with_trait(judge->knowledge, TRAIT_ARCH_LIST);
+    FOR_EACH (row, rows)
+        if (str_equal(row->traits->value[TRAIT_ARCH_LIST], variable))
+            return true;
+    return false;
+}
+
 /* Offers to ask for less, unless that would leave a GPU of this machine without code. */
 static void offer_shorter_list(Judge *judge, Finding *finding, Version nvcc, WantedList list) {
     Arena *arena = judge->arena;
     const Host *host = &judge->facts->host;
     const char *variable = judge->facts->toolchain.archs_source;
-    if (!is_compiling(judge) || !str_equal(variable, "TORCH_CUDA_ARCH_LIST"))
+    if (!is_compiling(judge) || !is_arch_list(judge, variable))
         return;
     ArchList kept = {0};
     StrList entries = {0};
@@ -351,7 +360,7 @@ static void judge_architectures(Judge *judge, const Toolkit *toolkit) {
         nvcc_command(arena, toolkit, str_format(arena, "-arch=%s --dryrun -c any.cu", first));
     offer_shorter_list(judge, finding, nvcc, list);
     offer_toolkit(judge, finding, false);
-    const Component *component = built_against(&judge->facts->target);
+    const Component *component = built_against(judge);
     if (is_compiling(judge) && component && !finding->remedies.count)
         finding_advice(judge, finding, 0,
                        str_format(arena,
@@ -365,7 +374,7 @@ static void judge_architectures(Judge *judge, const Toolkit *toolkit) {
 static void judge_driver_for(Judge *judge, const Toolkit *toolkit) {
     Version nvcc = version_prefix(toolkit->version.value, 2);
     EffectiveDriver driver = effective_driver(judge, &(Component){0});
-    if (!is_compiling(judge) || judge->facts->target.components.count ||
+    if (!is_compiling(judge) || target_main_component(&judge->facts->target) ||
         !version_known(driver.ceiling) || !driver_is_below(judge, &driver, nvcc))
         return;
     Finding *finding =

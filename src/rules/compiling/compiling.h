@@ -17,6 +17,11 @@ static inline const char *unless_compiling(const Judge *judge) {
     return is_compiling(judge) ? "" : ", which matters only when compiling";
 }
 
+/* The framework whose extension builder a build would go through, or NULL. */
+static inline const Component *primary_framework(const Judge *judge) {
+    return target_component_with(judge->knowledge, &judge->facts->target, TRAIT_PRIMARY);
+}
+
 /* Adds the version of an nvcc and how it is found. */
 void cite_toolkit(Judge *judge, Finding *finding, const Toolkit *toolkit);
 

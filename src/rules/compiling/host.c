@@ -33,13 +33,13 @@ static FixSteps select_compiler(Judge *judge, const char *cxx) {
     const char *c_name =
         str_replace(arena, str_replace(arena, name, "clang++", "clang"), "g++", "gcc");
     const char *cc = str_format(arena, "%.*s%s", (int)(name - cxx), cxx, c_name);
-    bool torch = target_component(&judge->facts->target, "torch");
-    const char *variable = torch ? "CXX" : "CUDAHOSTCXX";
+    bool by_builder = primary_framework(judge);
+    const char *variable = by_builder ? "CXX" : "CUDAHOSTCXX";
     FixSteps steps = {0};
-    if (torch)
+    if (by_builder)
         VEC_PUSH(arena, steps, step_set(arena, "CC", cc));
     VEC_PUSH(arena, steps, step_set(arena, variable, cxx));
-    if (!torch || str_equal(via, "NVCC_APPEND_FLAGS"))
+    if (!by_builder || str_equal(via, "NVCC_APPEND_FLAGS"))
         VEC_PUSH(
             arena, steps,
             step_change(arena, FIX_APPEND, "NVCC_APPEND_FLAGS", (FixValue){"-ccbin ", variable}));
@@ -112,11 +112,26 @@ void judge_host_compiler(Judge *judge) {
         offer_older_compiler(judge, finding, limit.value);
 }
 
+/* The installed features that build C modules as they run. */
+static StrList runtime_builders(const Judge *judge) {
+    StrList features = {0};
+    FOR_EACH (package, judge->facts->target.packages) {
+        StrList its = trait_list(judge->arena,
+                                 package_traits(judge->knowledge, package->name, package->release),
+                                 TRAIT_NEEDS_CC);
+        FOR_EACH (feature, its)
+            strlist_add_unique(judge->arena, &features, *feature);
+    }
+    return features;
+}
+
 static Finding *add_prerequisite(Judge *judge, const char *subject, const char *lack, Flag fact) {
-    Finding *finding =
-        finding_add(judge, CAUSE_BUILD_PREREQUISITE_MISSING, when_compiling(judge, SEVERITY_ERROR),
-                    CERTAIN, subject, "%s%s", lack,
-                    is_compiling(judge) ? "" : ", which matters only to Triton and torch.compile");
+    Finding *finding = finding_add(
+        judge, CAUSE_BUILD_PREREQUISITE_MISSING, when_compiling(judge, SEVERITY_ERROR), CERTAIN,
+        subject, "%s%s", lack,
+        is_compiling(judge) ? ""
+                            : str_format(judge->arena, ", which matters only to %s",
+                                         str_enumerate(judge->arena, runtime_builders(judge))));
     finding_evidence(judge, finding, subject, fact.source, "not found");
     return finding;
 }
@@ -171,12 +186,12 @@ static void report_no_link_name(Judge *judge, const Toolchain *toolchain) {
 void judge_build_prerequisites(Judge *judge) {
     const Toolchain *toolchain = &judge->facts->toolchain;
     const Target *target = &judge->facts->target;
-    bool triton = target_package(target, "triton");
-    if (!triton && !is_compiling(judge))
+    bool builds_as_it_runs = runtime_builders(judge).count;
+    if (!builds_as_it_runs && !is_compiling(judge))
         return;
     if (toolchain->has_c_compiler.state == NO)
         report_no_compiler(judge, toolchain->has_c_compiler);
-    if (target->python.has_headers.state == NO && (triton || target_component(target, "torch")))
+    if (target->python.has_headers.state == NO && (builds_as_it_runs || primary_framework(judge)))
         report_no_headers(judge, &target->python);
     if (toolchain->links_libcuda.state == NO)
         report_no_link_name(judge, toolchain);

@@ -107,11 +107,18 @@ static void judge_requirement(Judge *judge, const char *setting) {
     }
 }
 
+static bool needs_libcuda(const Target *target) {
+    FOR_EACH (component, target->components)
+        if (!component->discovered || (!component->dispensable && runs_on_gpu(component)))
+            return true;
+    return false;
+}
+
 static void judge_capabilities(Judge *judge, const char *value) {
     static const char name[] = "NVIDIA_DRIVER_CAPABILITIES";
     StrList wanted = str_words(judge->arena, value, ",");
     if (!wanted.count || strlist_contains(wanted, "compute") || strlist_contains(wanted, "all") ||
-        !judge->facts->target.components.count)
+        !needs_libcuda(&judge->facts->target))
         return;
     Finding *finding = finding_add(
         judge, CAUSE_CONTAINER_NO_GPU_ACCESS, SEVERITY_ERROR, LIKELY, name,

@@ -119,14 +119,23 @@ void judge_base_against_driver(Judge *judge, const RecipeImage *image) {
                       STEPS(judge->arena, step_edit(judge->arena, "ENV NVIDIA_DISABLE_REQUIRE=1")));
 }
 
+/* The major version that it needs; unknown where it needs none. */
+static Version needed_cudnn(const Judge *judge, const Component *component) {
+    return component_traits(judge->knowledge, component)->value[TRAIT_NO_CUDNN]
+               ? (Version){0}
+               : version_prefix(component->cudnn.value, 1);
+}
+
 /* What the component would not find in the image; NULL where it may find all. */
-static const char *lacking(Arena *arena, const RecipeImage *image, const Component *component) {
-    Version cuda = component->cuda.value, cudnn = version_prefix(component->cudnn.value, 1);
+static const char *lacking(const Judge *judge, const RecipeImage *image,
+                           const Component *component) {
+    Arena *arena = judge->arena;
+    Version cuda = component->cuda.value, cudnn = needed_cudnn(judge, component);
     /* Until CUDA 11 the libraries' names held the minor version. */
     cuda = version_prefix(cuda, cuda.part[0] < 11 ? 2 : 1);
     if (version_known(cuda) && !version_agrees(cuda, image->cuda.value))
         return str_format(arena, "CUDA %s", cuda.text);
-    if (str_equal(component->name, "cupy") || !version_known(cudnn))
+    if (!version_known(cudnn))
         return NULL;
     return image->has_cudnn == NO || version_compare(cudnn, image->cudnn) != 0
                ? str_format(arena, "cuDNN %s", cudnn.text)
@@ -140,7 +149,7 @@ void judge_base_against_packages(Judge *judge, const RecipeImage *image) {
     FOR_EACH (holding, image->holdings) {
         const Component *component = holding_component(&judge->facts->target, holding);
         const char *need =
-            component && !holding->brings_cuda ? lacking(arena, image, component) : NULL;
+            component && !holding->brings_cuda ? lacking(judge, image, component) : NULL;
         if (!need)
             continue;
         Finding *finding = finding_add(
@@ -148,8 +157,8 @@ void judge_base_against_packages(Judge *judge, const RecipeImage *image) {
             "%s loads %s from the image, which lacks it", component_title(arena, component), need);
         evidence_of_build(judge, finding, component);
         finding_evidence(judge, finding, "base image", image->base.source, "%s", image->base.text);
-        Version cudnn = version_prefix(component->cudnn.value, 1);
-        bool with_cudnn = version_known(cudnn) && !str_equal(component->name, "cupy");
+        Version cudnn = needed_cudnn(judge, component);
+        bool with_cudnn = version_known(cudnn);
         finding_advice(judge, finding, 0,
                        str_format(arena, "At %s, take an nvidia/cuda image with CUDA %s%s%s",
                                   image->base.source, component->cuda.value.text,

@@ -28,15 +28,16 @@ static void judge_reservation(Judge *judge, const RecipeImage *image) {
                         "        - {driver: nvidia, count: all, capabilities: [gpu]}")));
 }
 
-/* Most jobs never notice Docker's default. torch on several GPUs does. */
+/* Most jobs never notice Docker's default. Some do on several GPUs. */
 static void judge_shared_memory(Judge *judge, const RecipeImage *image) {
     enum { MEGABYTE = 1 << 20, SMALL = 256 * MEGABYTE };
-    bool torch = false, written = image->shm_source;
+    bool needed = false, written = image->shm_source;
     FOR_EACH (holding, image->holdings) {
         const Component *component = holding_component(&judge->facts->target, holding);
-        torch |= component && str_equal(component->name, "torch");
+        needed |=
+            component && component_traits(judge->knowledge, component)->value[TRAIT_SHARED_MEMORY];
     }
-    if (!image->shm_bytes || image->shm_bytes >= SMALL || (!torch && !written))
+    if (!image->shm_bytes || image->shm_bytes >= SMALL || (!needed && !written))
         return;
     bool several = !image->one_gpu && visible_gpus(judge->arena, &judge->facts->host).count > 1;
     const char *source = written ? image->shm_source : image->reserves_gpu.source;

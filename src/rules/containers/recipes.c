@@ -21,20 +21,26 @@ static void report_no_nvcc(Judge *judge, const Compilation *compilation) {
                    NULL);
 }
 
-/* Puts the stage's nvcc and torch before the rules about compiling. No GPU is there at build time,
- * so only architectures that are asked for count. */
+/* Puts the stage's nvcc and primary framework before the rules about compiling. No GPU is there at
+ * build time, so only architectures that are asked for count. */
 static void judge_compilation(Judge *judge, const Compilation *compilation) {
     Arena *arena = judge->arena;
     if (compilation->has_nvcc == NO)
         report_no_nvcc(judge, compilation);
     if (compilation->has_nvcc != YES || !version_known(compilation->nvcc.value))
         return;
+    TraitRows primary = packages_with_trait(judge->knowledge, TRAIT_PRIMARY);
+    if (!primary.count)
+        return;
+    Component framework = {.name = primary.items[0].packages.items[0],
+                           .is_package = true,
+                           .cuda = compilation->torch_cuda};
+    const char *arch_list = component_traits(judge->knowledge, &framework)->value[TRAIT_ARCH_LIST];
     Facts stage = {.toolchain = {.compiling = flag_of(true, compilation->step.source),
                                  .archs = compilation->archs,
-                                 .archs_source = "TORCH_CUDA_ARCH_LIST"}};
+                                 .archs_source = arch_list}};
     VEC_PUSH(arena, stage.toolchain.toolkits, (Toolkit){.version = compilation->nvcc});
-    VEC_PUSH(arena, stage.target.components,
-             (Component){.name = "torch", .is_package = true, .cuda = compilation->torch_cuda});
+    VEC_PUSH(arena, stage.target.components, framework);
     Judge inner = {arena, judge->knowledge, &stage};
     judge_compiling(&inner);
     FOR_EACH (each, inner.findings) {
@@ -50,11 +56,11 @@ static void judge_compilation(Judge *judge, const Compilation *compilation) {
                          compilation->step.text);
         finding_advice(judge, finding, 0,
                        mismatch ? str_format(arena, "At %s, take a devel image for CUDA %s",
-                                             compilation->base.source,
-                                             compilation->torch_cuda.value.text)
+                                             compilation->base.source, framework.cuda.value.text)
                                 : str_format(arena,
-                                             "Shorten TORCH_CUDA_ARCH_LIST, or at %s take an image "
+                                             "Shorten %s, or at %s take an image "
                                              "whose nvcc knows all of it",
+                                             arch_list ? arch_list : "the list",
                                              compilation->base.source),
                        NULL);
         VEC_PUSH(arena, judge->findings, finding);

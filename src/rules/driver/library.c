@@ -119,13 +119,45 @@ static void judge_one(Judge *judge, const Library *library) {
         note_unused_stub(judge, library);
 }
 
+/* NULL where its process has one already, or it would use none. */
+static const Library *own_libcuda(const Target *target, const Component *component) {
+    const Component *host = target_component(target, component->host);
+    return runs_on_gpu(component) &&
+                   !(host && runs_on_gpu(host) && component_library(host, "cuda-driver"))
+               ? component_library(component, "cuda-driver")
+               : NULL;
+}
+
+/* Many components may load one libcuda, which is judged once. `judged` holds their paths. */
+static void judge_new(Judge *judge, const Component *component, StrList *judged) {
+    const Library *library = own_libcuda(&judge->facts->target, component);
+    const char *path = library && library->path ? library->path : "";
+    if (!library || strlist_contains(*judged, path))
+        return;
+    size_t first = judge->findings.count;
+    /* A copy that only a dispensable part takes stops only that part. */
+    bool private = component->dispensable && judged->count;
+    VEC_PUSH(judge->arena, *judged, path);
+    judge_one(judge, library);
+    for (size_t i = first; private && i < judge->findings.count; i++) {
+        Finding *finding = judge->findings.items[i];
+        finding->package = component->package;
+        finding->summary =
+            str_format(judge->arena, "for %s alone, %s", component->name, finding->summary);
+        if (finding->severity == SEVERITY_ERROR)
+            finding->severity = SEVERITY_WARNING;
+    }
+}
+
 void judge_driver_library(Judge *judge) {
     const Target *target = &judge->facts->target;
-    FOR_EACH (component, target->components) {
-        const Library *library = component_library(component, "cuda-driver");
-        if (library && runs_on_gpu(component))
-            judge_one(judge, library);
-    }
+    StrList judged = {0};
+    FOR_EACH (component, target->components)
+        if (!component->dispensable)
+            judge_new(judge, component, &judged);
+    FOR_EACH (component, target->components)
+        if (component->dispensable)
+            judge_new(judge, component, &judged);
     /* Without a program it is not known where the loader would look: on NixOS, each says so. */
     FOR_EACH (library, target->bare)
         if (library->state != LIBRARY_MISSING)

@@ -103,8 +103,9 @@ static void judge_shared_memory(Judge *judge) {
     uint64_t bytes = host->platform.shm_bytes;
     if (!bytes || bytes >= SMALL || host->has_nvidia_gpu.state != YES)
         return;
-    bool distributed = visible_gpus(judge->arena, host).count > 1 &&
-                       target_component(&judge->facts->target, "torch");
+    bool distributed =
+        visible_gpus(judge->arena, host).count > 1 &&
+        target_component_with(judge->knowledge, &judge->facts->target, TRAIT_SHARED_MEMORY);
     Finding *finding = finding_add(
         judge, CAUSE_CONTAINER_SHM_TOO_SMALL, distributed ? SEVERITY_WARNING : SEVERITY_NOTE,
         POSSIBLE, "/dev/shm", "/dev/shm holds %u MB, which data loader workers and NCCL can fill",

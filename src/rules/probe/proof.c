@@ -15,8 +15,6 @@ static bool every_gpu_computes(const Facts *facts) {
     return all;
 }
 
-
-
 static bool all_have_room(const Probe *probe) {
     bool all = probe->gpus.count > 0;
     FOR_EACH (gpu, probe->gpus)
@@ -28,7 +26,7 @@ static bool all_have_room(const Probe *probe) {
 static bool tried_every_libcuda(const Facts *facts) {
     FOR_EACH (component, facts->target.components) {
         const Library *driver = component_library(component, "cuda-driver");
-        bool tried = !driver || !driver->path;
+        bool tried = !driver || !driver->path || component->dispensable;
         FOR_EACH (step, facts->probe.steps)
             tried = tried || str_equal(step->library, driver->path);
         if (!tried)
@@ -75,7 +73,8 @@ static bool is_proven(const Facts *facts, Proof proof) {
 bool probe_refutes(const Facts *facts, Cause cause) {
     const CauseDescriptor *descriptor = cause_descriptor(cause);
     return facts->probe.steps.count &&
-           is_proven(facts, descriptor->refuted_by ? descriptor->refuted_by : descriptor->disproved_by);
+           is_proven(facts,
+                     descriptor->refuted_by ? descriptor->refuted_by : descriptor->disproved_by);
 }
 
 /* Each component may load a libcuda of its own. */
@@ -100,7 +99,7 @@ static bool runtime_started(const Facts *facts, const char *subject) {
         return false;
     FOR_EACH (step, facts->probe.steps)
         if (step->kind == STEP_RUNTIME && step->outcome == OUTCOME_OK &&
-            str_equal(step->component, subject))
+            (str_equal(step->component, subject) || str_equal(step->library, runtime->path)))
             return true;
     return false;
 }
@@ -126,7 +125,9 @@ void probe_overrule(Judge *judge) {
         if (is_disproved(facts, finding))
             continue;
         /* What the log recorded happened, but it does not stop the job now. */
-        bool outlived = is_proven(facts, finding->culprit == CULPRIT_NVML ? PROOF_START : cause_descriptor(finding->cause)->outlived_by);
+        bool outlived = is_proven(facts, finding->culprit == CULPRIT_NVML
+                                             ? PROOF_START
+                                             : cause_descriptor(finding->cause)->outlived_by);
         if (outlived && finding->severity == SEVERITY_ERROR)
             finding->severity = SEVERITY_WARNING;
         VEC_PUSH(judge->arena, kept, finding);

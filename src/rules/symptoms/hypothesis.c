@@ -41,17 +41,11 @@ const char *hypothesis_fill_command(Arena *arena, const char *text, const Sympto
     return fill(arena, text, symptom, true);
 }
 
-static const Component *first_component(const Judge *judge) {
-    const Target *target = &judge->facts->target;
-    return target->components.count ? &target->components.items[0] : NULL;
-}
-
 /* A rule of the facts may have cited the very line that is the symptom. */
 static void drop_repeated_quote(Finding *finding, const Symptom *symptom) {
     size_t kept = 0;
     FOR_EACH (evidence, finding->evidence)
-        if (!kept || !evidence->quoted ||
-            !str_equal(evidence->source, symptom->source))
+        if (!kept || !evidence->quoted || !str_equal(evidence->source, symptom->source))
             finding->evidence.items[kept++] = *evidence;
     finding->evidence.count = kept;
 }
@@ -66,14 +60,16 @@ void hypothesis_complete(Judge *judge, StrList signs, const Suspicion *suspicion
     advice_give(judge, signs, suspicion, finding);
 }
 
-static void cite_circumstances(Judge *judge, const Suspicion *suspicion, StrList cited, Finding *finding) {
+static void cite_circumstances(Judge *judge, const Suspicion *suspicion, StrList cited,
+                               Finding *finding) {
     StrList words = str_words(judge->arena, row_text(suspicion->row, "when"), " |");
     const Host *host = &judge->facts->host;
     FOR_EACH (word, words) {
         const Symptom *also = reported_symptom(&judge->facts->reported, *word);
         if (also && also != suspicion->symptom &&
             !str_equal(also->quote, suspicion->symptom->quote)) {
-            VEC_PUSH(judge->arena, finding->evidence, (Evidence){"and", also->quote, also->source, .quoted = true});
+            VEC_PUSH(judge->arena, finding->evidence,
+                     (Evidence){"and", also->quote, also->source, .quoted = true});
             break;
         }
     }
@@ -82,8 +78,9 @@ static void cite_circumstances(Judge *judge, const Suspicion *suspicion, StrList
                          gpu_name(&host->gpus.items[0]));
     if (strlist_contains(cited, "driver"))
         machine_cite_driver(judge, finding);
-    if (strlist_contains(cited, "build") && first_component(judge))
-        evidence_of_build(judge, finding, first_component(judge));
+    const Component *component = target_main_component(&judge->facts->target);
+    if (strlist_contains(cited, "build") && component)
+        evidence_of_build(judge, finding, component);
     const Toolkit *toolkit = toolchain_toolkit(&judge->facts->toolchain);
     if (strlist_contains(cited, "nvcc") && toolkit && version_known(toolkit->version.value))
         finding_evidence(judge, finding, "nvcc", toolkit->version.source, "%s",
@@ -94,10 +91,9 @@ Finding *hypothesis_report(Judge *judge, StrList signs, const Suspicion *suspici
     ManualEntry words = words_of(judge, suspicion->cause);
     const Symptom *symptom = suspicion->symptom;
     const char *summary = fill(judge->arena, row_text(suspicion->row, "summary"), symptom, false);
-    Finding *finding =
-        finding_add(judge, suspicion->cause, SEVERITY_WARNING, POSSIBLE,
-                    symptom->detail[0] ? symptom->detail[0] : words.subject, "%s",
-                    summary ? summary : words.hypothesis);
+    Finding *finding = finding_add(judge, suspicion->cause, SEVERITY_WARNING, POSSIBLE,
+                                   symptom->detail[0] ? symptom->detail[0] : words.subject, "%s",
+                                   summary ? summary : words.hypothesis);
     finding->inferred = true;
     finding->confirm = words.test;
     cite_circumstances(judge, suspicion, str_words(judge->arena, words.cites, " "), finding);

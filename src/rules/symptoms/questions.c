@@ -1,14 +1,17 @@
 /* What to ask the reporter for. */
 #include "rules/rules.h"
 
-static const char *version_command(const Component *component) {
-    if (str_equal(component->name, "torch"))
-        return "python -m torch.utils.collect_env";
-    if (str_equal(component->name, "jax"))
-        return "python -c 'import jax; jax.print_environment_info()'";
-    if (str_equal(component->name, "cupy"))
-        return "python -c 'import cupy; cupy.show_config()'";
-    return "python -m pip list";
+#include <string.h>
+
+static const char *version_command(Arena *arena, Knowledge *knowledge, const Component *component) {
+    const char *report = component_traits(knowledge, component)->value[TRAIT_REPORT];
+    if (!report)
+        return "python -m pip list";
+    if (!str_ends(report, "()"))
+        return str_format(arena, "python -m %s", str_shell_quote(arena, report));
+    const char *code =
+        str_format(arena, "import %.*s; %s", (int)strcspn(report, "."), report, report);
+    return str_format(arena, "python -c %s", str_shell_quote(arena, code));
 }
 
 static const char *hardware_command(const Facts *facts) {
@@ -27,7 +30,7 @@ static bool involves_gpu(const Finding *first) {
     return !first || first->confidence == POSSIBLE || !cause_descriptor(first->cause)->any_gpu;
 }
 
-Questions rules_questions(Arena *arena, const Facts *facts, Findings ranked) {
+Questions rules_questions(Arena *arena, Knowledge *knowledge, const Facts *facts, Findings ranked) {
     Questions questions = {0};
     const Finding *first =
         ranked.count && ranked.items[0]->severity != SEVERITY_NOTE ? ranked.items[0] : NULL;
@@ -41,13 +44,12 @@ Questions rules_questions(Arena *arena, const Facts *facts, Findings ranked) {
         VEC_PUSH(arena, questions,
                  (Question){host->gpus.count ? "the driver's version" : "the GPU and the driver",
                             hardware_command(facts)});
-    const Component *component =
-        facts->target.components.count ? &facts->target.components.items[0] : NULL;
+    const Component *component = target_main_component(&facts->target);
     if (component && component->is_package && component->has_cuda.state != NO &&
         (!version_known(component->version.value) || !version_known(component->cuda.value)))
         VEC_PUSH(arena, questions,
                  (Question){str_format(arena, "which build of %s is installed", component->name),
-                            version_command(component)});
+                            version_command(arena, knowledge, component)});
     if (first && cause->stage == STAGE_COMPILING && !facts->toolchain.toolkits.count)
         VEC_PUSH(
             arena, questions,

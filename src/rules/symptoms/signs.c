@@ -133,9 +133,10 @@ StrList signs_gather(const Judge *judge) {
     platform_signs(&signs, &facts->host.platform, &facts->reported);
     gpu_signs(&signs, &facts->host, &facts->reported);
     FOR_EACH (component, facts->target.components)
-        sign(&signs, component->name, true);
-    if (facts->target.components.count)
-        build_signs(&signs, &facts->target.components.items[0]);
+        sign(&signs, component->name, !component->discovered);
+    const Component *component = target_main_component(&facts->target);
+    if (component)
+        build_signs(&signs, component);
     return signs.list;
 }
 
