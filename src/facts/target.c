@@ -55,12 +55,12 @@ const char *component_title(Arena *arena, const Component *component) {
     return str_format(arena, "%s %s", component->name, component->release);
 }
 
-bool target_is_simulated(const Target *target) {
+const Library *target_simulator(const Target *target) {
     FOR_EACH (component, target->components)
         FOR_EACH (library, component->libraries)
             if (library->flavour == FLAVOUR_SIMULATOR)
-                return true;
-    return false;
+                return library;
+    return NULL;
 }
 
 bool component_has_code(const Component *component) {

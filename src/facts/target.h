@@ -214,5 +214,10 @@ bool component_has_code(const Component *component);
 /* A copy of the target in which a component is a released build, as the table describes it. */
 Target target_with_build(Arena *arena, const Target *target, const Component *component,
                          const Build *build);
-/* Whether some component would load GPGPU-Sim's libcudart, which needs no GPU and no driver. */
-bool target_is_simulated(const Target *target);
+/* GPGPU-Sim's libcudart, which needs no GPU and no driver; NULL where no component would load it.
+ */
+const Library *target_simulator(const Target *target);
+
+static inline bool target_is_simulated(const Target *target) {
+    return target_simulator(target);
+}

@@ -16,6 +16,29 @@ Outline outline_of(Arena *arena, Findings findings) {
     return outline;
 }
 
+typedef enum { STANDING_MAIN, STANDING_ASKED_FOR, STANDING_NEEDED, STANDING_DISPENSABLE } Standing;
+
+static Standing standing_of(const Component *component) {
+    if (component->dispensable)
+        return STANDING_DISPENSABLE;
+    if (!component->discovered)
+        return STANDING_MAIN;
+    return component->required_by ? STANDING_NEEDED : STANDING_ASKED_FOR;
+}
+
+ComponentList components_by_standing(Arena *arena, const Target *target) {
+    ComponentList list = {0};
+    for (Standing standing = 0; standing <= STANDING_DISPENSABLE; standing++)
+        FOR_EACH (component, target->components)
+            if (standing_of(component) == standing)
+                VEC_PUSH(arena, list, component);
+    return list;
+}
+
+const char *rest_words(Arena *arena, size_t count, const char *one, const char *several) {
+    return str_format(arena, "%zu more %s: see --verbose", count, count == 1 ? one : several);
+}
+
 Findings all_consequences(Arena *arena, const Finding *finding) {
     Findings all = finding->consequences;
     VEC_DETACH(arena, all);
@@ -71,6 +94,22 @@ const char *doubt_about(const Diagnosis *diagnosis) {
                                 : "The facts do not settle the cause, so confirm this one first.";
 }
 
+/* An "ok" does not vouch for a dispensable part, whose faults may be mere notes. */
+static const char *vouched_for(Arena *arena, const Target *target) {
+    enum { MOST_NAMED = 3 };
+    ComponentList components = components_by_standing(arena, target);
+    StrList titles = {0};
+    FOR_EACH (component, components)
+        if (!(*component)->dispensable && (*component)->has_cuda.state != NO)
+            VEC_PUSH(arena, titles, component_title(arena, *component));
+    if (titles.count > MOST_NAMED) {
+        titles.items[MOST_NAMED - 1] =
+            str_format(arena, "%zu more", titles.count - (MOST_NAMED - 1));
+        titles.count = MOST_NAMED;
+    }
+    return titles.count ? str_enumerate(arena, titles) : "CUDA";
+}
+
 const char *no_fault_summary(Arena *arena, const Diagnosis *diagnosis) {
     const Facts *facts = &diagnosis->facts;
     bool conclusive = diagnosis->verdict == VERDICT_OK;
@@ -79,14 +118,12 @@ const char *no_fault_summary(Arena *arena, const Diagnosis *diagnosis) {
                           : "found no CUDA failure in the report, and no proof that CUDA works";
     if (!conclusive)
         return "found no fault, but had too little to go on";
-    StrList titles = {0};
-    FOR_EACH (component, facts->target.components)
-        VEC_PUSH(arena, titles, component_title(arena, component));
     return str_format(arena, "found nothing that would stop %s on %s",
-                      titles.count ? str_enumerate(arena, titles) : "CUDA",
-                      facts->host.described      ? "the described machine"
-                      : diagnosis->from_snapshot ? "the snapshot's machine"
-                                                 : "this machine");
+                      vouched_for(arena, &facts->target),
+                      target_is_simulated(&facts->target) ? "the GPGPU-Sim simulator"
+                      : facts->host.described             ? "the described machine"
+                      : diagnosis->from_snapshot          ? "the snapshot's machine"
+                                                          : "this machine");
 }
 
 const char *fit_words(Fit fit) {

@@ -3,6 +3,9 @@
 
 #include "engine/plan.h"
 
+/* More notes than these need --verbose. */
+enum { MOST_NOTES = 2 };
+
 typedef struct {
     Findings problems;   /* the root cause first, then the other faults */
     Findings candidates; /* what else may be the cause, where the first is not certain */
@@ -10,6 +13,14 @@ typedef struct {
 } Outline;
 
 Outline outline_of(Arena *arena, Findings findings);
+
+typedef VEC(const Component *) ComponentList;
+
+/* Frameworks and programs, what the user asked for, what that needs, and last what it does without.
+ */
+ComponentList components_by_standing(Arena *arena, const Target *target);
+/* "3 more notes: see --verbose". */
+const char *rest_words(Arena *arena, size_t count, const char *one, const char *several);
 /* Consequences may have their own, and all follow from the cause. */
 Findings all_consequences(Arena *arena, const Finding *finding);
 /* "Fix (checked, needs root):", or "Or:" for a later alternative. */

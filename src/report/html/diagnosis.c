@@ -13,6 +13,19 @@ static void add_questions(Buffer *out, Questions questions) {
     }
 }
 
+/* A page may have no --verbose, so the rest is folded rather than left out. */
+static void add_notes(Buffer *out, const char *title, Findings notes, bool verbose) {
+    size_t shown = verbose || notes.count < MOST_NOTES ? notes.count : MOST_NOTES;
+    html_findings(out, title, (Findings){notes.items, shown}, verbose);
+    if (shown == notes.count)
+        return;
+    html_add(out, "<details class=\"rest\"><summary><small>$</small></summary>\n",
+             str_format(out->arena, "%zu more", notes.count - shown));
+    for (size_t i = shown; i < notes.count; i++)
+        html_finding(out, notes.items[i], false);
+    html_add(out, "</details>\n");
+}
+
 static void add_libraries(Buffer *out, const Component *component) {
     Arena *arena = out->arena;
     PageRows rows = {0};
@@ -58,7 +71,7 @@ Html html_diagnosis(Arena *arena, const Diagnosis *diagnosis, bool verbose) {
         html_picture(&out, diagnosis);
     }
     html_findings(&out, "It could also be, likeliest first", outline.candidates, verbose);
-    html_findings(&out, problems.count ? "Not the problem" : "Harmless", outline.notes, verbose);
+    add_notes(&out, problems.count ? "Not the problem" : "Harmless", outline.notes, verbose);
     add_questions(&out, diagnosis->questions);
     add_reading(&out, diagnosis, verbose);
     html_gaps(&out, diagnosis->facts.unchecked);

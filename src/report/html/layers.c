@@ -1,6 +1,7 @@
 #include "report/html/layers.h"
 
 #include "report/names.h"
+#include "report/outline.h"
 
 Link link_of(const Finding *finding) {
     Link link = cause_descriptor(finding->cause)->link;
@@ -36,6 +37,8 @@ static void add_driver(Arena *arena, StrList *contents, const Driver *driver) {
 static void add_runtimes(Arena *arena, StrList *contents, const Diagnosis *diagnosis) {
     const Facts *facts = &diagnosis->facts;
     FOR_EACH (component, facts->target.components) {
+        if (component->dispensable || component->host) /* its host's runtime is the stack's */
+            continue;
         const Library *loaded = component_library(component, "cudart");
         bool read = loaded && version_known(loaded->version);
         add_version(arena, contents, "CUDA",
@@ -52,7 +55,7 @@ static void add_libraries(Arena *arena, StrList *contents, const Facts *facts) {
     FOR_EACH (component, facts->target.components)
         FOR_EACH (library, component->libraries) {
             const LibraryKind *kind = &library->kind;
-            if ((kind->role != ROLE_CORE && kind->role != ROLE_FEATURE) ||
+            if (component->dispensable || (kind->role != ROLE_CORE && kind->role != ROLE_FEATURE) ||
                 !version_known(library->version) || strlist_contains(named, kind->id))
                 continue;
             VEC_PUSH(arena, named, kind->id);
@@ -64,10 +67,19 @@ static void add_libraries(Arena *arena, StrList *contents, const Facts *facts) {
         add_version(arena, contents, "cuDNN", facts->reported.some_cudnn.value);
 }
 
-bool layer_is_absent(const Host *host, Layer layer) {
+static void add_components(Arena *arena, StrList *contents, const Target *target) {
+    ComponentList components = components_by_standing(arena, target);
+    FOR_EACH (component, components)
+        if (!(*component)->anonymous)
+            strlist_add_unique(arena, contents, component_title(arena, *component));
+}
+
+bool layer_is_absent(const Facts *facts, Layer layer) {
+    const Host *host = &facts->host;
     const Driver *driver = &host->driver;
     if (layer == LAYER_GPU)
-        return !host->gpus.count && host->has_nvidia_gpu.state == NO;
+        return !host->gpus.count && host->has_nvidia_gpu.state == NO &&
+               !target_is_simulated(&facts->target);
     return layer == LAYER_DRIVER && driver->installed.state == NO &&
            !version_known(driver->version.value) && !version_known(driver->cuda.value);
 }
@@ -75,8 +87,10 @@ bool layer_is_absent(const Host *host, Layer layer) {
 StrList layer_contents(Arena *arena, const Diagnosis *diagnosis, Layer layer) {
     const Facts *facts = &diagnosis->facts;
     StrList contents = {0};
-    if (layer_is_absent(&facts->host, layer))
+    if (layer_is_absent(facts, layer))
         VEC_PUSH(arena, contents, "none");
+    else if (layer == LAYER_GPU && target_is_simulated(&facts->target))
+        VEC_PUSH(arena, contents, "GPGPU-Sim");
     else if (layer == LAYER_GPU)
         add_gpus(arena, &contents, &facts->host);
     else if (layer == LAYER_DRIVER)
@@ -86,8 +100,6 @@ StrList layer_contents(Arena *arena, const Diagnosis *diagnosis, Layer layer) {
     else if (layer == LAYER_LIBRARIES)
         add_libraries(arena, &contents, facts);
     else
-        FOR_EACH (component, facts->target.components)
-            if (!component->anonymous)
-                strlist_add_unique(arena, &contents, component_title(arena, component));
+        add_components(arena, &contents, &facts->target);
     return contents;
 }

@@ -57,7 +57,7 @@ static void add_layer(Buffer *out, const Diagnosis *diagnosis, Findings problems
     StrList contents = layer_contents(arena, diagnosis, layer);
     Mark mark = mark_of_layer(diagnosis, problems, layer, contents.count > 0);
     /* That a layer is absent is known, and is no fault of it only because nothing needs it. */
-    if (mark == MARK_OK && layer_is_absent(&diagnosis->facts.host, layer))
+    if (mark == MARK_OK && layer_is_absent(&diagnosis->facts, layer))
         mark = MARK_SEEN;
     html_add(out, "<div class=\"layer $\"><strong>$</strong> <span>", marks[mark].tone,
              layer_name(layer));

@@ -125,8 +125,11 @@ static void add_notes(Reply *reply, Findings notes, bool troubled) {
     if (!notes.count)
         return;
     add_block(reply, troubled ? "Not the problem:" : "Harmless:", NULL);
-    FOR_EACH (note, notes)
-        add_item(reply, markdown_prose(reply->arena, (*note)->summary), NULL);
+    size_t shown = reply->verbose || notes.count < MOST_NOTES ? notes.count : MOST_NOTES;
+    for (size_t i = 0; i < shown; i++)
+        add_item(reply, markdown_prose(reply->arena, notes.items[i]->summary), NULL);
+    if (shown < notes.count)
+        add_item(reply, rest_words(reply->arena, notes.count - shown, "note", "notes"), NULL);
     end_list(reply);
 }
 

@@ -2,13 +2,7 @@
 #include "report/text/text.h"
 
 /* What a page that is not verbose shows, so as to stay within a screen. */
-enum {
-    MOST_PROBLEMS = 4,
-    MOST_CANDIDATES = 4,
-    MOST_CONSEQUENCES = 3,
-    MOST_NOTES = 3,
-    MOST_GAPS = 4
-};
+enum { MOST_PROBLEMS = 4, MOST_CANDIDATES = 4, MOST_CONSEQUENCES = 3, MOST_GAPS = 4 };
 
 typedef struct {
     const Fix *fix;
@@ -23,9 +17,8 @@ static size_t shown_of(const Page *page, size_t count, size_t most) {
 }
 
 static void add_rest(Page *page, size_t indent, size_t rest, const char *what) {
-    if (rest)
-        page_paragraph(page, indent, STYLE_DIM,
-                       str_format(page_arena(page), "%zu more %s: see --verbose", rest, what),
+    if (rest) /* never one: see shown_of() */
+        page_paragraph(page, indent, STYLE_DIM, rest_words(page_arena(page), rest, what, what),
                        NULL);
 }
 
@@ -177,12 +170,14 @@ void text_notes(Page *page, Findings findings) {
         return;
     }
     const char *lead = notes.count < findings.count ? "Not the problem:" : "Note:";
-    size_t shown = shown_of(page, notes.count, MOST_NOTES);
+    size_t shown = notes.count < MOST_NOTES ? notes.count : MOST_NOTES;
     if (shown)
         page_break(page);
     for (size_t i = 0; i < shown; i++)
         page_paragraph(page, 0, STYLE_STRONG, lead, notes.items[i]->summary);
-    add_rest(page, 0, notes.count - shown, "notes");
+    if (shown < notes.count)
+        page_paragraph(page, 0, STYLE_DIM,
+                       rest_words(page_arena(page), notes.count - shown, "note", "notes"), NULL);
 }
 
 void text_gaps(Page *page, Gaps gaps) {

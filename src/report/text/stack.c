@@ -115,14 +115,46 @@ static void add_component(Page *page, PageRows *rows, const Component *component
     else if (version_known(component->cuda.value))
         VEC_PUSH(arena, parts,
                  str_format(arena, "built for CUDA %s", cuda_name(arena, component->cuda.value)));
-    else
+    else if (!component->discovered || !parts.count) /* many call only the driver */
         VEC_PUSH(arena, parts, "CUDA version unknown");
     const Library *cudnn = component_library(component, "cudnn");
-    if (cudnn && version_known(cudnn->version))
+    if (cudnn && version_known(cudnn->version) && !component->host)
         VEC_PUSH(arena, parts, str_format(arena, "loads cuDNN %s", cudnn->version.text));
     page_row(
         page, rows, component->name, str_join(arena, parts, ", "),
         cited(page, component->cuda.source ? component->cuda.source : component->version.source));
+}
+
+static void add_folded(Page *page, PageRows *rows, const char *label, StrList names) {
+    enum { MOST_NAMES = 4 };
+    Arena *arena = page_arena(page);
+    if (names.count > MOST_NAMES) {
+        names.items[MOST_NAMES - 1] =
+            str_format(arena, "%zu more (see --verbose)", names.count - (MOST_NAMES - 1));
+        names.count = MOST_NAMES;
+    }
+    if (names.count)
+        page_row(page, rows, label, str_enumerate(arena, names), NULL);
+}
+
+/* Where there are too many for a short table, the lesser ones share a row. */
+static void add_components(Page *page, PageRows *rows, const Target *target) {
+    enum { MOST_ROWS = 8 };
+    Arena *arena = page_arena(page);
+    ComponentList components = components_by_standing(arena, target);
+    bool all = page->verbose || components.count <= MOST_ROWS;
+    StrList needed = {0}, dispensable = {0};
+    FOR_EACH (each, components) {
+        const Component *component = *each;
+        if (!all && component->dispensable)
+            VEC_PUSH(arena, dispensable, component->name);
+        else if (!all && each - components.items >= MOST_ROWS)
+            VEC_PUSH(arena, needed, component->name);
+        else if (!component->anonymous || version_known(component->cuda.value))
+            add_component(page, rows, component);
+    }
+    add_folded(page, rows, "also", needed);
+    add_folded(page, rows, "optional", dispensable);
 }
 
 static void add_toolkits(Page *page, PageRows *rows, const Toolchain *toolchain) {
@@ -213,8 +245,14 @@ PageRows stack_rows(const Page *page, const Diagnosis *diagnosis) {
     Page citing = *page;
     citing.cites = diagnosis->from_text;
     PageRows rows = {0};
-    add_gpus(&citing, &rows, &facts->host);
-    add_driver(&citing, &rows, &facts->host.driver);
+    const Library *simulator = target_simulator(&facts->target);
+    if (simulator)
+        page_row(&citing, &rows, "simulator", "GPGPU-Sim, which needs no GPU and no driver",
+                 simulator->path);
+    if (!simulator || citing.verbose) {
+        add_gpus(&citing, &rows, &facts->host);
+        add_driver(&citing, &rows, &facts->host.driver);
+    }
     if (citing.verbose) {
         add_platform(&citing, &rows, &facts->host.platform);
         add_variables(&citing, &rows, facts->host.variables);
@@ -230,9 +268,7 @@ PageRows stack_rows(const Page *page, const Diagnosis *diagnosis) {
                             image->kind == IMAGE_DOCKER ? "--gpus" : "--nv"),
                  NULL);
     add_python(&citing, &rows, &facts->target.python);
-    FOR_EACH (component, facts->target.components)
-        if (!component->anonymous || version_known(component->cuda.value))
-            add_component(&citing, &rows, component);
+    add_components(&citing, &rows, &facts->target);
     add_probe(&citing, &rows, &facts->probe);
     if (diagnosis->from_text)
         add_loose_versions(&citing, &rows, facts);
