@@ -11,6 +11,6 @@ typedef enum {
     ROUTE_RUNPATH,
     ROUTE_CACHE,
     ROUTE_DEFAULT,
-    ROUTE_MAPPED, /* seen in the real process, where no search leads to it */
+    ROUTE_MAPPED,  /* seen in the real process, where no search leads to it */
     ROUTE_MOUNTED, /* the container toolkit puts it in the way */
 } Route;

@@ -6,10 +6,12 @@ void failures_state(Arena *arena, Gaps *gaps) {
     const ReadFailure *failure = os_failure();
     if (failure)
         gaps_add(arena, gaps, str_copy(arena, failure->path),
-                 str_format(arena, "the system failed to read it (%s), so what seems to be missing may be there",
-                            strerror(failure->error)))->topic = GAP_READ_FAILURE;
+                 str_format(
+                     arena,
+                     "the system failed to read it (%s), so what seems to be missing may be there",
+                     strerror(failure->error)))
+            ->topic = GAP_READ_FAILURE;
 }
-
 
 const char *failures_refusal(Arena *arena, Tree *tree, const char *name, const char *refusal) {
     const ReadFailure *failure = os_failure();

@@ -23,7 +23,7 @@ static inline Flag flag_of(bool value, const char *source) {
 /* What a gap is about, where later evidence can close it or it bears on other findings. */
 typedef enum {
     GAP_OTHER,
-    GAP_DRIVER_RUNNING,   /* whether there is a GPU, and a driver that runs it */
+    GAP_DRIVER_RUNNING, /* whether there is a GPU, and a driver that runs it */
     GAP_DRIVER_VERSION,
     GAP_DRIVER_PARTS,     /* whether all that CUDA needs to start and list its GPUs is there */
     GAP_DRIVER_ANSWERS,   /* the driver was not called */

@@ -29,7 +29,8 @@ static const char *value_of(const ManualEntry *entry, size_t field) {
 /* `text` starts at the id. Not str_field(), which would strip the quotes from quoted messages. */
 static ManualEntry parse_entry(Arena *arena, const char *text) {
     ManualEntry entry = {str_slice(arena, text, strcspn(text, "]"))};
-    for (const char *line = str_after(text, "\n"); line && *line != '['; line = str_after(line, "\n"))
+    for (const char *line = str_after(text, "\n"); line && *line != '[';
+         line = str_after(line, "\n"))
         for (size_t i = 0; i < ARRAY_COUNT(fields); i++) {
             size_t length = strlen(fields[i].name);
             if (!str_starts(line, fields[i].name) || !str_starts(line + length, ": "))

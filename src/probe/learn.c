@@ -2,7 +2,6 @@
 
 static const char source[] = "the driver";
 
-
 /* A Jetson's GPU is on no bus, and a sandbox may give its GPUs other addresses than the files do.
  */
 static Gpu *same_gpu(Host *host, size_t known, const ProbedGpu *probed) {

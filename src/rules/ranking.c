@@ -18,7 +18,8 @@ static bool is_moot(const Finding *root, const Finding *other) {
     if (root->severity != SEVERITY_ERROR || root->confidence == POSSIBLE)
         return false;
     bool note = other->severity == SEVERITY_NOTE;
-    const CauseDescriptor *cause = cause_descriptor(root->cause), *its = cause_descriptor(other->cause);
+    const CauseDescriptor *cause = cause_descriptor(root->cause),
+                          *its = cause_descriptor(other->cause);
     if (cause->final)
         return other->cause > root->cause && !other->before_gpu &&
                (note || its->stage < STAGE_COMPILING);

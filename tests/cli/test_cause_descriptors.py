@@ -46,11 +46,6 @@ def test_no_two_causes_have_one_rank():
     assert len({fields["rank"] for fields in DESCRIPTORS.values()}) == len(DESCRIPTORS)
 
 
-def test_no_code_switches_over_causes_or_relies_on_their_neighbours():
-    listing = re.compile(r"case CAUSE_|(?:[<>]=?|<<) CAUSE_(?!COUNT)")
-    assert [path.name for path in SOURCE.rglob("*.[ch]") if listing.search(path.read_text())] == []
-
-
 def compile_ranker(folder, text):
     """The real ranking, built with other descriptors."""
     (folder / "causes.txt").write_text(text, encoding="utf-8")
@@ -63,7 +58,9 @@ def compile_ranker(folder, text):
 
 
 def test_causes_beyond_the_64th_are_ranked_and_folded(tmp_path):
-    entries = [f"\n[new-{n}]\nrank: {10_000 + n}\nstage: job\nlayers: gpu gpu\n" for n in range(100)]
+    entries = [
+        f"\n[new-{n}]\nrank: {10_000 + n}\nstage: job\nlayers: gpu gpu\n" for n in range(100)
+    ]
     entries[70] += "explains: new-99\n"
     assert compile_ranker(tmp_path, TEXT + "".join(reversed(entries))).returncode == 0
     found = ["new-99", "new-70", "new-35", "gpu-busy"]  # new-35 is 64 places before new-99

@@ -30,7 +30,7 @@ RANK = {folder: rank for rank, layer in enumerate(LAYERS) for folder in layer}
 PURE = {"packaging", "knowledge", "facts", "rules", "plan", "report"}
 READS_FILES = {"os", "tree", "binary", "loader", "recipe", "collect", "probe"}
 # No files of these folders use each other in a circle.
-ACYCLIC = ["collect", "plan"]
+ACYCLIC = ["collect", "plan", "rules/probe"]
 
 # Headers through which no system call is declared, and those of C, whose calls are listed below.
 PORTABLE_HEADER = re.compile(

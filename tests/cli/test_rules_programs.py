@@ -71,6 +71,14 @@ def test_the_simulator_needs_no_gpu(simulate):
     assert_healthy(simulate(["compute_70"]))
 
 
+@pytest.mark.parametrize("form", ["text", "markdown", "html"])
+def test_the_ok_of_a_simulated_program_names_the_simulator(simulate, world, form):
+    simulate(["compute_70"])
+    done = world.whycuda.run("check", "/app/run", f"--root={world.root}", f"--format={form}")
+    assert "would stop run on the GPGPU-Sim simulator" in done.stdout
+    assert "/sim/libcudart.so.10.1" in done.stdout
+
+
 def test_the_simulator_behind_the_real_runtime_is_not_used(simulate):
     assert simulate(["compute_70"], path="/cuda:/sim").problems == ["no-nvidia-gpu"]
 

@@ -94,6 +94,22 @@ def test_unknown_keys_are_ignored(whycuda, check_changed):
     assert done.stdout == whycuda.run("check", FIXTURE).stdout
 
 
+def test_a_stored_gap_and_route_are_known_by_their_words(check_changed):
+    def store(snapshot):
+        failure = "the system failed to read it (I/O error), so what seems missing may be there"
+        uncalled = {"what": "whether the driver answers", "why": "time ran out"}
+        snapshot["unchecked"] = [{"what": "/lib", "why": failure}, uncalled]
+        snapshot.pop("probe", None)
+        for library in snapshot["target"]["frameworks"][0]["libraries"]:
+            library.update(via="ld.so.cache", variable=None, entry=None)
+
+    report = json.loads(check_changed(store, "--json").stdout)
+    stub = next(finding for finding in report["findings"] if finding["id"] == "driver-stub-loaded")
+    assert stub["confidence"] == "likely"
+    assert "run ldconfig" in stub["fixes"][0]["summary"]
+    assert [gap["what"] for gap in report["unchecked"]].count("whether the driver answers") == 1
+
+
 def test_a_private_group_is_asked_of_the_device(check_changed):
     node = {"state": "denied", "path": "/dev/nvidiactl", "mode": 0o660, "group": "@group"}
     done = check_changed(lambda s: s["host"]["driver"]["devices"].update(control=node), "-v")

@@ -125,7 +125,7 @@ static void json_holds_every_part_of_a_finding(void **state) {
     assert_string_equal(
         str_replace(*state, text, "\"", "'"),
         "{'id': 'driver-too-old', 'severity': 'error', 'confidence': 'certain', "
-        "'subject': 'torch', 'summary': 'the driver is too old', "
+        "'subject': 'torch', 'package': null, 'summary': 'the driver is too old', "
         "'evidence': [{'text': 'driver: 410.104', 'source': '--driver'}, "
         "{'text': 'needs: 418.39', 'source': null}], "
         "'fixes': [{'summary': 'install another build', 'commands': ['pip install torch'], "
@@ -136,7 +136,8 @@ static void json_holds_every_part_of_a_finding(void **state) {
         "'needs_root': true, 'needs_restart': true, 'stopgap': false}], "
         "'confirm': 'nvidia-smi', "
         "'consequences': [{'id': 'ptx-too-new', 'severity': 'error', 'confidence': 'certain', "
-        "'subject': 'torch', 'summary': 'its PTX is too new', 'evidence': [], 'fixes': [], "
+        "'subject': 'torch', 'package': null, 'summary': 'its PTX is too new', 'evidence': [], "
+        "'fixes': [], "
         "'confirm': null, 'consequences': []}]}");
 }
 

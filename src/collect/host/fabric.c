@@ -85,8 +85,10 @@ void collect_fabric(Collector *collector, Host *host, bool bus_is_real) {
         host->has_nvswitch = process.state == YES ? process : off_bus_switches(collector, host);
     if (process.state == UNKNOWN)
         gaps_add_aside(collector->arena, collector->unchecked, "whether Fabric Manager is running",
-                       "the machine's processes cannot be seen from here")->topic = GAP_DRIVER_PARTS;
+                       "the machine's processes cannot be seen from here")
+            ->topic = GAP_DRIVER_PARTS;
     else if (host->has_nvswitch.state == UNKNOWN)
         gaps_add(collector->arena, collector->unchecked, "whether Fabric Manager is needed",
-                 "it is not running here, and the switches of these GPUs are not on the PCI bus")->topic = GAP_DRIVER_PARTS;
+                 "it is not running here, and the switches of these GPUs are not on the PCI bus")
+            ->topic = GAP_DRIVER_PARTS;
 }

@@ -21,7 +21,8 @@ static void settle_gpu_presence(Collector *collector, Host *host, BusState bus) 
     else
         gaps_add(collector->arena, collector->unchecked, "whether there is an NVIDIA GPU",
                  has_node ? "a device node for one exists, but /sys/bus/pci/devices shows none"
-                          : "/sys/bus/pci/devices is absent, empty or unreadable")->topic = GAP_DRIVER_RUNNING;
+                          : "/sys/bus/pci/devices is absent, empty or unreadable")
+            ->topic = GAP_DRIVER_RUNNING;
 }
 
 static void settle_installation(Host *host) {
@@ -77,13 +78,15 @@ static void state_driver_gaps(Collector *collector, const Host *host) {
         all_undriven &= host_undriven(host, gpu) && !driver_misfit(collector->knowledge, host, gpu);
     if (all_undriven && !gpu_is_set_aside(host, &host->gpus.items[0]))
         gaps_add(collector->arena, collector->unchecked, "whether the driver has taken a GPU",
-                 "its module is loaded, but each GPU is unbound or excluded")->topic = GAP_DRIVER_PARTS;
+                 "its module is loaded, but each GPU is unbound or excluded")
+            ->topic = GAP_DRIVER_PARTS;
     bool both_stated = version_known(driver->library_version.value) &&
                        !str_equal(driver->version.source, driver->library_version.source);
     if (driver->has_library.state == YES && version_known(driver->version.value) && !both_stated)
         gaps_add(collector->arena, collector->unchecked,
                  "whether libcuda is of the module's version",
-                 "only one of the two states its version")->topic = GAP_DRIVER_PARTS;
+                 "only one of the two states its version")
+            ->topic = GAP_DRIVER_PARTS;
 }
 
 static void state_gaps(Collector *collector, const Host *host) {
@@ -93,26 +96,32 @@ static void state_gaps(Collector *collector, const Host *host) {
     if (host->has_nvidia_gpu.state != YES)
         return;
     if (!host->gpus.count)
-        gaps_add(arena, gaps, "which GPU this is", "no file here names it; say so with --gpu")->topic = GAP_DRIVER_PARTS;
+        gaps_add(arena, gaps, "which GPU this is", "no file here names it; say so with --gpu")
+            ->topic = GAP_DRIVER_PARTS;
     FOR_EACH (gpu, host->gpus)
         if (!gpu->capability && !gpu_is_set_aside(host, gpu))
             gaps_add_aside(arena, gaps,
                            str_format(arena, "the compute capability of %s", gpu_name(gpu)),
-                           "it is not in whycuda's tables; give it with --gpu sm_NN")->topic = GAP_CAPABILITY;
+                           "it is not in whycuda's tables; give it with --gpu sm_NN")
+                ->topic = GAP_CAPABILITY;
     if (host->platform.jetson)
         gaps_add_aside(arena, gaps, "the driver's version",
-                       "a Jetson's driver is part of JetPack and has no branch")->topic = GAP_DRIVER_VERSION;
+                       "a Jetson's driver is part of JetPack and has no branch")
+            ->topic = GAP_DRIVER_VERSION;
     else if (driver->installed.state != NO && !version_known(driver->version.value))
         gaps_add(arena, gaps, "the driver's version",
-                 "no file here states it; say so with --driver")->topic = GAP_DRIVER_VERSION;
+                 "no file here states it; say so with --driver")
+            ->topic = GAP_DRIVER_VERSION;
     if (driver->has_library.state == UNKNOWN)
-        gaps_add(arena, gaps, "the driver's libcuda", "the system's library folders are absent")->topic = GAP_DRIVER_PARTS;
+        gaps_add(arena, gaps, "the driver's libcuda", "the system's library folders are absent")
+            ->topic = GAP_DRIVER_PARTS;
     if (host->platform.jetson)
         return;
     if (driver->running.state == YES && !host->platform.wsl)
         state_driver_gaps(collector, host);
     if (driver->running.state == UNKNOWN)
-        gaps_add(arena, gaps, "whether the driver is running", "/proc and /sys do not show it")->topic = GAP_DRIVER_RUNNING;
+        gaps_add(arena, gaps, "whether the driver is running", "/proc and /sys do not show it")
+            ->topic = GAP_DRIVER_RUNNING;
     if (driver->devices.gpu.state == NODE_UNKNOWN)
         gaps_add(arena, gaps, "the device nodes", "/dev cannot be read")->topic = GAP_DRIVER_PARTS;
 }

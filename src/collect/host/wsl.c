@@ -41,7 +41,8 @@ void collect_wsl(Collector *collector, Host *host) {
     collect_driver_libraries(collector, host);
     if (driver->has_library.state != YES) {
         gaps_add(collector->arena, collector->unchecked, "whether there is an NVIDIA GPU",
-                 "WSL shows none without the Windows driver's libraries")->topic = GAP_DRIVER_RUNNING;
+                 "WSL shows none without the Windows driver's libraries")
+            ->topic = GAP_DRIVER_RUNNING;
         return;
     }
     host->has_nvidia_gpu = driver->installed = driver->has_library;

@@ -93,8 +93,9 @@ static void judge_library_on_path(Judge *judge) {
     if (!strlist_contains(entries, driver->library_entry))
         return;
     bool older = version_below(driver->library_version.value, driver->version.value);
-    Finding *finding = mismatch(judge, older ? SEVERITY_ERROR : SEVERITY_WARNING,
-                                older ? CERTAIN : POSSIBLE, CULPRIT_SYSTEM_LIBCUDA, &driver->library_version);
+    Finding *finding =
+        mismatch(judge, older ? SEVERITY_ERROR : SEVERITY_WARNING, older ? CERTAIN : POSSIBLE,
+                 CULPRIT_SYSTEM_LIBCUDA, &driver->library_version);
     finding_evidence(judge, finding, "found by", "LD_LIBRARY_PATH", "%s", driver->library_entry);
     finding_remedy(judge, finding,
                    (Remedy){.kind = REMEDY_VARIABLE,
@@ -111,13 +112,13 @@ static void judge_versions(Judge *judge) {
         if (driver->library_entry)
             judge_library_on_path(judge);
         else
-            advise_mismatch(judge, mismatch(judge, SEVERITY_ERROR, CERTAIN, CULPRIT_SYSTEM_LIBCUDA, cuda),
+            advise_mismatch(judge,
+                            mismatch(judge, SEVERITY_ERROR, CERTAIN, CULPRIT_SYSTEM_LIBCUDA, cuda),
                             cuda->value);
     } else if (differ(nvml->value, driver->version.value)) {
         /* With a sound libcuda, only nvidia-smi, NCCL and monitoring fail. */
         Severity severity = version_known(cuda->value) ? SEVERITY_WARNING : SEVERITY_ERROR;
-        advise_mismatch(judge, mismatch(judge, severity, LIKELY, CULPRIT_NVML, nvml),
-                        nvml->value);
+        advise_mismatch(judge, mismatch(judge, severity, LIKELY, CULPRIT_NVML, nvml), nvml->value);
     }
 }
 

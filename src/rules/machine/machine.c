@@ -30,7 +30,8 @@ void machine_cite_driver(Judge *judge, Finding *finding) {
 
 void machine_cite_event(Judge *judge, Finding *finding, const KernelEvent *event) {
     if (event)
-        VEC_PUSH(judge->arena, finding->evidence, (Evidence){"log", event->text, event->source, .quoted = true});
+        VEC_PUSH(judge->arena, finding->evidence,
+                 (Evidence){"log", event->text, event->source, .quoted = true});
 }
 
 bool machine_is_like(Arena *arena, const Platform *platform, const char *id) {

@@ -6,8 +6,6 @@
 
 enum { OUT_OF_MEMORY = 2, MOST_HOLDERS = 3 };
 
-
-
 static void cite_holders(Judge *judge, Finding *finding, const ProbedGpu *gpu) {
     StrList holders = {0};
     FOR_EACH (holder, gpu->holders) {
@@ -147,8 +145,7 @@ Finding *judge_probed_gpu_fault(Judge *judge, const ProbeStep *step) {
 
 static bool was_reported(Judge *judge, Cause cause, const ProbedGpu *gpu) {
     FOR_EACH (finding, judge->findings)
-        if ((*finding)->cause == cause &&
-            (*finding)->probed_gpu == gpu)
+        if ((*finding)->cause == cause && (*finding)->probed_gpu == gpu)
             return true;
     return false;
 }

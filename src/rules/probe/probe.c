@@ -33,7 +33,8 @@ static Finding *report_mps_wait(Judge *judge, const ProbeStep *step) {
         judge, CAUSE_GPU_BUSY, SEVERITY_WARNING, LIKELY, "MPS",
         "CUDA waits for MPS, which takes a new user only when another user's programs have ended");
     finding_evidence(judge, finding, "MPS", judge->facts->probe.mps_socket,
-                     "a control daemon has its socket here, so %s goes through it", probe_step_call(step));
+                     "a control daemon has its socket here, so %s goes through it",
+                     probe_step_call(step));
     finding->confirm = "ps -eo user,pid,args | grep '[n]vidia-cuda-mps'";
     finding_advice(judge, finding, 0,
                    "Wait for those programs, or run as the user whose nvidia-cuda-mps-server it is",

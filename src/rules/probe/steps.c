@@ -81,4 +81,3 @@ bool probed_gpu_is_full(const ProbedGpu *gpu) {
     return gpu->free_known && gpu->free_bytes < 1024 * MEBIBYTE &&
            gpu->free_bytes < gpu->total_bytes / 8;
 }
-

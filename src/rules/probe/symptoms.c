@@ -33,7 +33,8 @@ static Reported reported_of(Judge *judge, const ProbeStep *step, const char *sym
  */
 static bool could_explain(Cause cause, const ProbeStep *step) {
     const CauseDescriptor *descriptor = cause_descriptor(cause);
-    return !descriptor->beyond_probe && (step->kind >= STEP_FATBIN || descriptor->stage == STAGE_DRIVER);
+    return !descriptor->beyond_probe &&
+           (step->kind >= STEP_FATBIN || descriptor->stage == STAGE_DRIVER);
 }
 
 static bool cuda_is_known(const Facts *facts, const ProbeStep *step) {
@@ -128,7 +129,8 @@ Finding *judge_probed_symptom(Judge *judge, const ProbeStep *step, Severity seve
     Findings originals = {0}, copies = candidates(judge, step, &originals);
     Findings weighed = rules_weigh_symptoms(judge->arena, judge->knowledge, &facts, copies);
     FOR_EACH (copy, weighed) {
-        Finding *shown = finding_explains_symptom(*copy) ? original_of(*copy, copies, originals) : NULL;
+        Finding *shown =
+            finding_explains_symptom(*copy) ? original_of(*copy, copies, originals) : NULL;
         if (shown) {
             probe_cite(judge, shown, step);
             shown->severity = severity < shown->severity ? severity : shown->severity;

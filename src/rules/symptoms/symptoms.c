@@ -34,7 +34,8 @@ static void suspect(Weighing *weighing, const Row *row, const Symptom *symptom) 
         Finding *note =
             finding_add(judge, cause, SEVERITY_NOTE, CERTAIN, symptom->id, "%s", summary);
         if (symptom->quote)
-            VEC_PUSH(judge->arena, note->evidence, (Evidence){"message", symptom->quote, symptom->source, .quoted = true});
+            VEC_PUSH(judge->arena, note->evidence,
+                     (Evidence){"message", symptom->quote, symptom->source, .quoted = true});
         return;
     }
     Suspicion *suspicion = &weighing->suspicions[cause];
@@ -89,7 +90,8 @@ static bool stands_alone(const Finding *finding, bool failed) {
 /* Whether what was seen could come of running CUDA, rather than of compiling or of the program. */
 static bool failed_to_run(const Weighing *weighing) {
     for (Cause cause = 0; cause < CAUSE_COUNT; cause++)
-        if (cause_descriptor(cause)->stage <= STAGE_LIBRARIES && weighing->suspicions[cause].weight >= ERROR_WEIGHT)
+        if (cause_descriptor(cause)->stage <= STAGE_LIBRARIES &&
+            weighing->suspicions[cause].weight >= ERROR_WEIGHT)
             return true;
     return false;
 }
