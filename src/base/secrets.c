@@ -38,7 +38,8 @@ typedef struct {
     Command command;
     const char *echo_end; /* of the arguments of the latest echo */
     bool echoes_secret;
-    bool is_script; /* where `;` ends a command */
+    const char *account_end; /* of the latest value of -u, which is not gone through twice */
+    bool is_script;          /* where `;` ends a command */
 } Scan;
 
 static size_t length_of(Stretch stretch) {
@@ -346,9 +347,12 @@ static const char *account_at(const Scan *scan) {
 }
 
 /* curl's USER:PASSWORD, and not Docker's USER:GROUP. */
-static Stretch password_of_account(const Scan *scan) {
+static Stretch password_of_account(Scan *scan) {
     const char *at = account_at(scan);
-    Stretch account = at ? value_at(at) : (Stretch){0};
+    if (!at || (scan->account_end && at < scan->account_end))
+        return (Stretch){0};
+    Stretch account = value_at(at);
+    scan->account_end = account.end;
     const char *colon = account.start ? memchr(account.start, ':', length_of(account)) : NULL;
     if (!colon || is_reference(colon + 1))
         return (Stretch){0};
