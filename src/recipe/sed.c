@@ -1,4 +1,5 @@
-/* sed, whose script may run a command or write a file. `perl -pi` is read as the same language. */
+/* sed, whose script may run a command or write a file. `perl -pi` is read as far as it substitutes.
+ */
 #include "recipe/files.h"
 
 #include <string.h>
@@ -30,9 +31,9 @@ static const char *past_command(const char *at) {
     return strchr(":btT", *at) ? at + strcspn(at, ";\n") : NULL;
 }
 
-static bool only_edits(const char *script) {
+static bool only_edits(const char *script, bool perl) {
     while (script && *script)
-        script = past_command(script);
+        script = perl && !strchr("s; ", *script) ? NULL : past_command(script);
     return script != NULL;
 }
 
@@ -61,7 +62,7 @@ void step_edits_files(const Step *step) {
         files = words_after(files, 1);
     }
     FOR_EACH (script, scripts)
-        understood &= only_edits(script->text);
+        understood &= only_edits(script->text, str_ends(step->words.items[0].text, "perl"));
     if (!understood)
         step_doubt(step, CHANGES_ANYTHING, "gives %s a script that may do more than edit text",
                    step->words.items[0].text);

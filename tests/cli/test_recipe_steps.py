@@ -104,6 +104,7 @@ RUN chmod -R a+rX,go-w {SITE} && chmod 755 /usr/local && chmod 600 ~/.ssh/id /et
 RUN cp a $HOME/b && cp a $PWD/b && echo a > $LOGS/a.log && sort -uo /a /b && umask 022
 RUN sed -i -e '/^#/d;1,3s|e|w|g' -e '$a the end' /a && sed -n '/e/{{p;q}}' /a
 RUN git -c advice.detachedHead=false clone a /a && git config --global user.name me
+RUN git --version && perl -pi -e 's/a/b/g' /a && git -C /a submodule update --init
 RUN alias python=python3 && trap 'rm -f /tmp/a' EXIT
 ENV PYTHONNOUSERSITE=1
 """)
@@ -184,7 +185,7 @@ RUN sed '1e {NEWER}' a
 RUN sed -ne p -e 's/a/b/ge' a
 RUN sed 'w {SITE}/a.pth' a
 RUN sed -f script a
-RUN perl -pi -e 'system("a")' a
+RUN perl -pi -e 'chomp; system("a")' a
 RUN awk 'BEGIN {{ print "a" | "sh" }}'
 RUN git -c core.sshCommand=./a fetch
 RUN git clone --config core.hooksPath=/a b
