@@ -117,7 +117,7 @@ def test_the_probe_runs_every_step(cluster):
     libraries = mocks.install(cluster.root / "lib64", mocks.LIBRARIES, compiler=cluster.compiler)
     needed = ["-Wl,--no-as-needed", *(libraries / name for name in mocks.LIBRARIES), "-ldl"]
     cluster.compile("train", "int main(void) { return 0; }", *needed)
-    report = cluster.json("check", "/train")
+    report = cluster.json("check", "--probe", "/train")
     steps = outcomes(report)
     assert {steps[name] for name in ("init", "nvml", "kernel", "cublas", "convolution")} == {"ok"}
     assert report["verdict"] == "ok"
