@@ -4,6 +4,7 @@ import shutil
 
 import pytest
 from support import mocks
+from support.command import REPOSITORY
 from support.environments import PREFIX, SYSTEM, assert_finding, assert_healthy, compiled
 from test_html import page_of
 from test_probe import rig  # noqa: F401
@@ -92,6 +93,33 @@ def test_nvcc_is_not_compared_with_a_discovered_package(world):
     assert world.check()["findings"] == []
     world.torch(cuda="12.1")
     assert world.check().notes == ["toolkit-mismatch"]
+
+
+@pytest.mark.parametrize(
+    ("nvcc", "variables", "cause"),
+    [
+        (None, {}, "toolkit-missing"),
+        (12010, {"CUDA_HOME": "/nowhere"}, "toolkit-missing"),
+        (11080, {}, "toolkit-mismatch"),
+        (12040, {}, None),
+    ],
+)
+def test_a_package_that_runs_nvcc_needs_one_that_fits(world, tmp_path, nvcc, variables, cause):
+    table = (REPOSITORY / "data/packages.tsv").read_text(encoding="utf-8")
+    (tmp_path / "data").mkdir()
+    (tmp_path / "data/packages.tsv").write_text(f"{table}jit\t-\thost=torch compiles=nvcc\tx\n")
+    world.torch(cuda="12.1")
+    world.distribution("jit", "1.0", ["torch"])
+    if nvcc:
+        world.write("/usr/local/cuda/bin/nvcc").chmod(0o755)
+        world.write("/usr/local/cuda/include/cuda.h", f"#define CUDA_VERSION {nvcc}\n")
+    assert world.check(**variables).problems == []
+    report = world.check(PREFIX, f"--data={tmp_path}/data", **variables)
+    if cause:
+        assert_finding(report, cause, "warning", "jit compiles its GPU code at first use")
+        assert report.finding(cause)["package"] == "jit" and report.finding(cause)["fixes"]
+    else:
+        assert report.problems == []
 
 
 @pytest.mark.parametrize(("with_runtime", "starts"), [([], 1), (["a"], 1), (["b", "c"], 2)])

@@ -212,32 +212,58 @@ static const char *nvcc_command(Arena *arena, const Toolkit *toolkit, const char
                       toolkit->nvcc ? str_shell_quote(arena, toolkit->nvcc) : "nvcc", options);
 }
 
+/* A package that the target needs and that runs nvcc itself, where nobody has said that something
+ * is being compiled; or NULL. */
+static const Component *nvcc_user(const Judge *judge) {
+    FOR_EACH (component, judge->facts->target.components)
+        if (!is_compiling(judge) && !component->dispensable && runs_on_gpu(component) &&
+            str_equal(component_traits(judge->knowledge, component)->value[TRAIT_COMPILES], "nvcc"))
+            return component;
+    return NULL;
+}
+
+/* Makes a warning of a fault that would otherwise matter only when compiling. */
+static void warn_for(Judge *judge, Finding *finding, const Component *user, const char *fault) {
+    finding->severity = SEVERITY_WARNING;
+    finding->confidence = LIKELY; /* it may have been installed with its operators built */
+    finding->package = user->package;
+    finding->summary = str_format(judge->arena, "%s compiles its GPU code at first use, but %s",
+                                  user->name, fault);
+}
+
 static void judge_stray_home(Judge *judge) {
     const Toolchain *toolchain = &judge->facts->toolchain;
     StrayHome stray = toolchain->stray_home;
-    if (!is_compiling(judge) && !target_main_component(&judge->facts->target))
+    const Component *user = nvcc_user(judge);
+    if (!is_compiling(judge) && !user && !target_main_component(&judge->facts->target))
         return;
     bool stops_build = toolchain->finds_nvcc.state == NO;
+    const char *fault = str_format(judge->arena, "%s names a folder that %s", stray.variable,
+                                   stray.exists == NO ? "does not exist" : "holds no bin/nvcc");
     Finding *finding =
         finding_add(judge, CAUSE_TOOLKIT_MISSING,
                     stops_build ? when_compiling(judge, SEVERITY_ERROR) : SEVERITY_NOTE, CERTAIN,
-                    stray.variable, "%s names a folder that %s%s", stray.variable,
-                    stray.exists == NO ? "does not exist" : "holds no bin/nvcc",
+                    stray.variable, "%s%s", fault,
                     stops_build ? unless_compiling(judge) : ", but a build finds nvcc without it");
+    if (user && stops_build)
+        warn_for(judge, finding, user, fault);
     if (stray.value)
         finding_evidence(judge, finding, "folder", stray.variable, "%s", stray.value);
     offer_toolkit(judge, finding, false);
 }
 
-/* Components run without nvcc, so its absence is not worth a note. */
+/* Most components run without nvcc, so its absence is not worth a note. */
 static void judge_absent(Judge *judge) {
     const Toolchain *toolchain = &judge->facts->toolchain;
-    if (!is_compiling(judge) || toolchain->finds_nvcc.state != NO)
+    const Component *user = nvcc_user(judge);
+    if ((!is_compiling(judge) && !user) || toolchain->finds_nvcc.state != NO)
         return;
     Finding *finding = finding_add(judge, CAUSE_TOOLKIT_MISSING, SEVERITY_ERROR, CERTAIN, "nvcc",
                                    toolchain->toolkits.count
                                        ? "a CUDA toolkit is installed, but not where a build looks"
                                        : "compiling needs nvcc, and no CUDA toolkit was found");
+    if (user)
+        warn_for(judge, finding, user, "it would find no nvcc");
     finding_evidence(judge, finding, "in use", toolchain->finds_nvcc.source, "no nvcc");
     FOR_EACH (toolkit, toolchain->toolkits)
         cite_toolkit(judge, finding, toolkit);
@@ -284,6 +310,11 @@ static void judge_mismatch(Judge *judge, const Toolkit *toolkit) {
     Finding *finding = finding_add(judge, CAUSE_TOOLKIT_MISMATCH, when_compiling(judge, severity),
                                    refused || !is_compiling(judge) ? CERTAIN : LIKELY, "nvcc", "%s",
                                    mismatch_summary(judge, component, nvcc));
+    const Component *user = clash ? nvcc_user(judge) : NULL;
+    if (user)
+        warn_for(judge, finding, user,
+                 str_format(judge->arena, "nvcc is %s and %s is built for CUDA %s", nvcc.text,
+                            component_title(judge->arena, component), component->cuda.value.text));
     cite_toolkit(judge, finding, toolkit);
     finding_evidence(judge, finding, component->name, component->cuda.source, "CUDA %s",
                      component->cuda.value.text);
