@@ -108,17 +108,13 @@ static const char *signature_of(Arena *arena, Knowledge *knowledge, const Snapsh
 }
 
 static void summarise_stack(Arena *arena, Group *group) {
-    static const char *const headlines[] = {"GPUs", "driver", "kernel", "CUDA toolkit"};
     Arena *scratch = arena_create();
     Parts parts = parts_of(scratch, &group->diagnosis.facts);
-    FOR_EACH (part, parts) {
-        bool headline = part->kind == PART_COMPONENT;
-        for (size_t i = 0; i < ARRAY_COUNT(headlines); i++)
-            headline |= str_equal(part->what, headlines[i]);
-        if (headline && part->text)
+    FOR_EACH (part, parts)
+        if (part->headline && part->text)
             VEC_PUSH(arena, group->stack,
-                     (Trait){str_copy(arena, part->what), str_copy(arena, part->text)});
-    }
+                     (StackEntry){part->headline, str_copy(arena, part->what),
+                                  str_copy(arena, part->text)});
     arena_destroy(scratch);
 }
 

@@ -2,6 +2,7 @@
 #pragma once
 
 #include "engine/diff.h"
+#include "facts/parts.h"
 
 /* Worst first. */
 typedef enum {
@@ -14,8 +15,9 @@ typedef enum {
 } Health;
 
 typedef struct {
+    Headline headline;
     const char *what, *text;
-} Trait;
+} StackEntry;
 
 typedef struct {
     StrList nodes; /* sorted */
@@ -23,9 +25,9 @@ typedef struct {
     const char *problem; /* of an unreadable one */
     const char *example; /* the node that the diagnosis is of */
     Diagnosis diagnosis;
-    VEC(Trait) stack; /* its headlines: GPUs, driver, components */
-    bool usual;       /* the largest group without an error, or failing that the largest */
-    Changes changes;  /* from the usual group, which is A */
+    VEC(StackEntry) stack; /* its headlines: GPUs, driver, components */
+    bool usual;            /* the largest group without an error, or failing that the largest */
+    Changes changes;       /* from the usual group, which is A */
 } Group;
 
 typedef struct {

@@ -137,9 +137,10 @@ static void add_libraries(Cutter *cutter, const char *owner, Libraries libraries
 
 static void add_component(Cutter *cutter, const char *key, const Component *component) {
     Arena *arena = cutter->arena;
-    add_item(cutter, (Part){PART_COMPONENT, component->anonymous ? WEIGHT_MINOR : WEIGHT_STACK,
-                            .text = component_text(arena, component), .place = component->path,
-                            .key = key});
+    add_item(cutter,
+             (Part){PART_COMPONENT, component->anonymous ? WEIGHT_MINOR : WEIGHT_STACK,
+                    .text = component_text(arena, component), .place = component->path, .key = key,
+                    .headline = component->dispensable ? HEADLINE_NONE : HEADLINE_COMPONENT});
     add_libraries(cutter, key, component->libraries);
 }
 

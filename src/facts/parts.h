@@ -20,6 +20,16 @@ typedef enum {
     WEIGHT_MINOR,      /* worth a mention only where it changes a finding */
 } Weight;
 
+/* The parts that a summary of a stack names. */
+typedef enum {
+    HEADLINE_NONE,
+    HEADLINE_GPUS,
+    HEADLINE_DRIVER,
+    HEADLINE_KERNEL,
+    HEADLINE_TOOLKIT,
+    HEADLINE_COMPONENT,
+} Headline;
+
 typedef struct {
     size_t offset, size; /* in Facts */
 } Span;
@@ -37,6 +47,7 @@ typedef struct {
     VEC(Span) spans;
     bool measured; /* without a text it is unknown, rather than absent */
     bool effect;   /* something that was seen to happen, and so the cause of nothing */
+    Headline headline;
 } Part;
 
 typedef VEC(Part) Parts;

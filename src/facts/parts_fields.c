@@ -115,6 +115,7 @@ typedef struct {
     Describe *describe;
     Weight weight;
     bool effect;
+    Headline headline;
 } Naming;
 
 /* Fields that hold only together share a row: swapped singly they would make a machine that never
@@ -122,12 +123,13 @@ typedef struct {
 static const Naming namings[] = {
     {" host_unchecked unchecked host.variables target.path target.frameworks target.packages "
      "target.bare_libraries "},
-    {" host.has_nvidia_gpu host.gpus host.all_gpus_listed ", "GPUs", describe_gpus},
+    {" host.has_nvidia_gpu host.gpus host.all_gpus_listed ", "GPUs", describe_gpus,
+     .headline = HEADLINE_GPUS},
     {" host.described host.driver.installed host.driver.running host.driver.version "
      "host.driver.cuda host.driver.has_library host.driver.library_path "
      "host.driver.library_version host.driver.library_entry host.driver.library_problem "
      "host.driver.nvml_version ",
-     "driver", describe_driver},
+     "driver", describe_driver, .headline = HEADLINE_DRIVER},
     {" host.driver.devices ", "device files", describe_devices},
     {" host.driver.kernel_events ", "kernel log", describe_events, WEIGHT_INCIDENTAL},
     {" host.driver.uvm_loaded ", "nvidia_uvm loaded", NULL, WEIGHT_INCIDENTAL},
@@ -135,13 +137,14 @@ static const Naming namings[] = {
     {" host.driver.module.other_kernels ", "module built for", NULL, WEIGHT_MINOR},
     {" host.platform.distribution host.platform.distribution_version ", "distribution"},
     {" host.platform.distribution_like ", "distribution family", NULL, WEIGHT_MINOR},
-    {" host.platform.kernel_release ", "kernel"},
+    {" host.platform.kernel_release ", "kernel", .headline = HEADLINE_KERNEL},
     {" host.platform.shm_bytes ", "bytes of /dev/shm", NULL, WEIGHT_INCIDENTAL},
     {" host.platform.slurm ", "Slurm", NULL, WEIGHT_INCIDENTAL},
     {" host.platform.job_has_gpus ", "job has GPUs", NULL, WEIGHT_INCIDENTAL},
     {" probe ", "probe", describe_probe, WEIGHT_INCIDENTAL, true},
     {" target.python ", "Python", describe_python},
-    {" toolchain.toolkits toolchain.finds_nvcc ", "CUDA toolkit", describe_toolkits},
+    {" toolchain.toolkits toolchain.finds_nvcc ", "CUDA toolkit", describe_toolkits,
+     .headline = HEADLINE_TOOLKIT},
     {" toolchain.archs toolchain.archs_source ", "architectures to build"},
     {" toolchain.libcuda toolchain.links_libcuda ", "libcuda to link", NULL, WEIGHT_MINOR},
     {" toolchain.spare_compilers ", "other compilers", NULL, WEIGHT_MINOR},
@@ -214,8 +217,8 @@ static void add_field(const Walk *walk, Naming naming, const Field *field, size_
             part = earlier;
     if (!part) {
         part = VEC_ADD(arena, *walk->parts);
-        *part = (Part){PART_FIELDS, naming.weight, naming.what, .key = naming.keys,
-                       .effect = naming.effect};
+        *part = (Part){PART_FIELDS,        naming.weight,           naming.what,
+                       .key = naming.keys, .effect = naming.effect, .headline = naming.headline};
         part->measured = field->shape == &flag_shape || field->shape == &version_fact_shape;
         part->text = naming.describe ? naming.describe(arena, walk->facts) : NULL;
     }

@@ -21,10 +21,10 @@ static void add_oddness(Buffer *out, const Group *group, const char *node) {
         buffer_format(out, "whycuda_node_odd{node=%s} %d\n", node, group_is_odd(group));
 }
 
-static const char *trait_of(Arena *arena, const Group *group, const char *what) {
-    FOR_EACH (trait, group->stack)
-        if (str_equal(trait->what, what))
-            return quoted(arena, trait->text);
+static const char *stack_entry(Arena *arena, const Group *group, Headline headline) {
+    FOR_EACH (entry, group->stack)
+        if (entry->headline == headline)
+            return quoted(arena, entry->text);
     return "\"\"";
 }
 
@@ -32,9 +32,9 @@ static void add_stack(Buffer *out, const Group *group, const char *node) {
     Arena *arena = out->arena;
     if (!group->problem)
         buffer_format(out, "whycuda_node_info{node=%s,gpus=%s,driver=%s,kernel=%s} 1\n", node,
-                      trait_of(arena, group, "GPUs"),
+                      stack_entry(arena, group, HEADLINE_GPUS),
                       quoted(arena, group->diagnosis.facts.host.driver.version.value.text),
-                      trait_of(arena, group, "kernel"));
+                      stack_entry(arena, group, HEADLINE_KERNEL));
 }
 
 /* A series may appear only once, so like findings are counted. */

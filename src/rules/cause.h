@@ -71,15 +71,16 @@ typedef struct {
     Proof disproved_by, outlived_by, refuted_by;
     Alibi excluded_by;
 
-    bool in_image;       /* in a container, it is mended by building the image again */
-    bool on_machine;     /* what mends it as root acts on the machine, not on a container */
-    bool lacks_code;     /* a build has no code for a GPU */
-    bool blocks;         /* where it is certain, it is named even if a report shows no failure */
-    bool any_gpu;        /* no other GPU or driver would change it */
-    bool beyond_probe;   /* a status that the probe gets is no reason to suspect it */
-    bool shown_by_check; /* `whycuda check` on the reporter's machine settles it */
-    bool final;          /* beside it, only what fails before a GPU is asked for matters */
-    bool minor_note;     /* as a note, it is left out beside any error */
+    bool in_image;   /* in a container, it is mended by building the image again */
+    bool on_machine; /* what mends it as root acts on the machine, not on a container */
+    bool lacks_code; /* a build has no code for a GPU */
+    bool misfit;     /* a build does not suit the GPU or the driver, as others beside it may not */
+    bool blocks;     /* where it is certain, it is named even if a report shows no failure */
+    bool any_gpu;    /* no other GPU or driver would change it */
+    bool beyond_probe;         /* a status that the probe gets is no reason to suspect it */
+    bool shown_by_check;       /* `whycuda check` on the reporter's machine settles it */
+    bool final;                /* beside it, only what fails before a GPU is asked for matters */
+    bool minor_note;           /* as a note, it is left out beside any error */
     bool explains_own_subject; /* it explains only findings about the same thing */
 } CauseDescriptor;
 
