@@ -26,6 +26,8 @@ static bool is_moot(const Finding *root, const Finding *other) {
     return note && (its->minor_note || cause_is_among(other->cause, cause->silences));
 }
 
+/* Like GPUs, or two ways to one library, lead to the same sentence, which is said once. Findings of
+ * one cause and subject may still differ, as two libraries that lack code for a GPU do. */
 static bool is_repeat(const Finding *a, const Finding *b) {
     return a->cause == b->cause && str_equal(a->summary, b->summary);
 }
