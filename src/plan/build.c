@@ -1,5 +1,6 @@
 #include "plan/build.h"
 
+#include "plan/dependents.h"
 #include "plan/install.h"
 #include "rules/rules.h"
 
@@ -15,6 +16,17 @@ typedef struct {
 static bool driver_is_known(const Search *search) {
     const Driver *driver = &search->host.driver;
     return version_known(driver->version.value) || version_known(driver->cuda.value);
+}
+
+/* What its files have shown outranks the table's row of the very same build. */
+static bool is_present(const Search *search, const Candidate *candidate) {
+    const Component *present = search->remedy->component;
+    Cause cause = search->finding->cause;
+    Version tagged = variant_cuda_of_release(present->release);
+    return (cause == CAUSE_GPU_TOO_OLD || cause == CAUSE_GPU_TOO_NEW) && present->path &&
+           present->from_conda == candidate->conda && version_known(tagged) &&
+           version_agrees(tagged, candidate->build.cuda) &&
+           version_agrees(present->version.value, candidate->release);
 }
 
 static bool is_near(const Search *search, Candidate *candidate, Nearness nearness) {
@@ -96,6 +108,18 @@ static Candidates in_order_to_try(const Search *search, PackageSource source) {
     return ordered;
 }
 
+static const char *stranded_note(Arena *arena, StrList names, const Candidate *candidate) {
+    enum { MOST_NAMED = 4 };
+    if (names.count > MOST_NAMED) {
+        names.items[MOST_NAMED - 1] = str_format(arena, "%zu more", names.count - MOST_NAMED + 1);
+        names.count = MOST_NAMED;
+    }
+    bool one = names.count == 1;
+    return str_format(arena, "%s %s made for the present %s, and will need %s for this one",
+                      str_enumerate(arena, names), one ? "is" : "are", candidate->build.package,
+                      one ? "a build" : "builds");
+}
+
 static void write_fix(const Search *search, Candidate *candidate, bool other_python, Fix *fix) {
     const Planner *planner = search->planner;
     Arena *arena = planner->arena;
@@ -115,6 +139,12 @@ static void write_fix(const Search *search, Candidate *candidate, bool other_pyt
         VEC_PUSH(arena, notes, str_format(arena, "it needs driver %s or newer", lowest.text));
     if (candidate->build.unconfirmed)
         VEC_PUSH(arena, notes, unconfirmed_note(arena, &candidate->build));
+    StrList stranded = other_python
+                           ? (StrList){0}
+                           : stranded_by_build(planner, search->remedy->component, candidate);
+    fix->strands = stranded.count > 0;
+    if (fix->strands)
+        VEC_PUSH(arena, notes, stranded_note(arena, stranded, candidate));
     Buffer summary = {arena};
     buffer_format(&summary, "Install %s", candidate_title(arena, candidate));
     if (other_python)
@@ -129,7 +159,7 @@ static void write_fix(const Search *search, Candidate *candidate, bool other_pyt
 static bool choose(const Search *search, Candidates candidates, Nearness nearness, Fix *fix) {
     FOR_EACH (next, candidates) {
         Candidate candidate = *next;
-        if (!is_near(search, &candidate, nearness))
+        if (!is_near(search, &candidate, nearness) || is_present(search, &candidate))
             continue;
         bring_companions(search->planner, &candidate);
         if (runs_well(search, &candidate)) {

@@ -83,6 +83,13 @@ static bool plan_new_driver(const Planner *planner, const Finding *finding, cons
     return mended || finding->inferred;
 }
 
+static void add_fix(Arena *arena, Finding *finding, Fix fix) {
+    size_t position = finding->fixes.count;
+    while (position && !fix.strands && finding->fixes.items[position - 1].strands)
+        position--;
+    VEC_INSERT(arena, finding->fixes, position, fix);
+}
+
 static void offer_compat(const Planner *planner, Finding *finding) {
     const Component *component = target_component(&planner->facts->target, finding->subject);
     Facts changed = *planner->facts;
@@ -95,7 +102,7 @@ static void offer_compat(const Planner *planner, Finding *finding) {
     fix.checked = fix_mends(planner, finding, &changed);
     fix_write(planner->arena, &fix, DIALECT_SH);
     if (fix.checked)
-        VEC_PUSH(planner->arena, finding->fixes, fix);
+        add_fix(planner->arena, finding, fix);
 }
 
 /* A build is named only where the facts can tell a fitting one from the present one. */
@@ -136,7 +143,7 @@ static void choose_other_build(const Planner *planner, const Finding *finding, c
     if (!can_choose_build(planner, finding, remedy, &certain))
         return;
     if (plan_build(planner, finding, remedy, fix))
-        fix->checked = certain;
+        fix->checked = certain && !fix->strands;
     else if ((finding->cause == CAUSE_GPU_TOO_OLD || finding->cause == CAUSE_GPU_TOO_NEW) &&
              !has_remedy(finding, REMEDY_SOURCE))
         plan_from_source(planner, remedy->component, fix);
@@ -231,7 +238,7 @@ void plan_fixes(const Planner *planner, Finding *finding) {
             fix_write(planner->arena, &fix,
                       remedy->kind == REMEDY_ADVICE ? advice_dialect(host) : host_dialect(host));
         if (offered && fix.summary)
-            VEC_PUSH(planner->arena, finding->fixes, fix);
+            add_fix(planner->arena, finding, fix);
         library_suffices |= remedy->kind == REMEDY_INSTALL && fix.checked;
     }
 }

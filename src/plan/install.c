@@ -2,6 +2,8 @@
 
 #include "packaging/variant.h"
 
+#include <string.h>
+
 static const char *fill(Arena *arena, const char *text, Version cuda) {
     if (!text)
         return NULL;
@@ -195,6 +197,27 @@ void install_candidates(Script *script, Candidates set, Version last_cudnn, StrL
         script_prepend_libraries(script, folders);
 }
 
+/* Whether a component that stays may rest on the wheel. */
+static bool others_use(const Target *target, const Component *leaving, const char *wheel) {
+    FOR_EACH (other, target->components) {
+        if (other == leaving || (other->discovered && (other->host || other->dispensable)))
+            continue;
+        bool uses = !other->discovered;
+        FOR_EACH (library, other->libraries)
+            uses |= str_starts(wheel, library->kind.wheel);
+        if (uses)
+            return true;
+    }
+    return false;
+}
+
+/* Some of NVIDIA's wheels for two CUDA versions write the same files. */
+static bool is_for_other_cuda(const Script *script, const Candidate *candidate, const char *wheel) {
+    const char *suffix = strrchr(wheel, '-');
+    return package_traits(script->knowledge, wheel, NULL)->value[TRAIT_ONE_FOLDER] &&
+           !version_agrees(version_parse(str_after(suffix, "-cu")), candidate->build.cuda);
+}
+
 void remove_present_build(Script *script, const Candidate *candidate, const Target *target) {
     Arena *arena = script->arena;
     const Component *component = target_component(target, candidate->build.package);
@@ -214,12 +237,8 @@ void remove_present_build(Script *script, const Candidate *candidate, const Targ
     FOR_EACH (package, target->packages) {
         bool is_plugin =
             planning_matches(script->knowledge, PLANNING_PER_CUDA, component->name, package->name);
-        /* The cuDNN wheels of two CUDA versions write the same files. */
-        bool is_rival = str_starts(package->name, "nvidia-cudnn-cu") &&
-                        target->components.count < 2 &&
-                        !version_agrees(version_parse(str_after(package->name, "cudnn-cu")),
-                                        candidate->build.cuda);
-        if ((is_plugin || is_rival) && !component->from_conda)
+        bool is_rival = is_for_other_cuda(script, candidate, package->name) && !others_use(target, component, package->name);
+if ((is_plugin || is_rival) && !component->from_conda)
             strlist_add_unique(arena, &names, package->name);
     }
     script_remove(script, component->from_conda ? FORMAT_CONDA : FORMAT_WHEEL, names);

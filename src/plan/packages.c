@@ -2,6 +2,7 @@
 
 #include "base/path.h"
 #include "packaging/name.h"
+#include "plan/dependents.h"
 #include "plan/install.h"
 #include "plan/source.h"
 #include "rules/packages/builds.h"
@@ -246,7 +247,54 @@ static FixSteps steps_of_trial(const Trial *trial, const Host *host) {
     return script.steps;
 }
 
+/* Words in place of a command that would fail or do harm; NULL where the command is sound. */
+static const char *words_instead(const Planner *planner, const Finding *finding,
+                                 const Remedy *remedy) {
+    Arena *arena = planner->arena;
+    FOR_EACH (requirement, remedy->packages) {
+        const char *name = name_of(arena, *requirement);
+        const Package *present = target_package(&planner->facts->target, name);
+        const Component *user = overwritten_by_wheel(planner, finding, name);
+        if (user)
+            return str_format(arena,
+                              "If you use %s, give it an environment of its own: the %s that it "
+                              "needs would write over the one that %s loads",
+                              finding->package, name, user->name);
+        if (remedy->kind == REMEDY_REBUILD && present && present->from_conda)
+            return remedy->summary;
+        /* PyPI has no release with a local tag, and only the primary framework's index is known. */
+        if (remedy->kind == REMEDY_REINSTALL && !remedy->conda && !remedy->index &&
+            str_contains(*requirement, "+") && !follows_primary(planner->knowledge, name))
+            return str_format(arena, "%s; take %s from where it came, since PyPI has no such build",
+                              remedy->summary, *requirement);
+    }
+    return NULL;
+}
+
+static void warn_of_dependents(const Trial *trial, Fix *fix) {
+    Arena *arena = trial->planner->arena;
+    FOR_EACH (requirement, trial->requirements) {
+        const char *name = name_of(arena, *requirement),
+                   *release = release_of(arena, specifier_of(*requirement));
+        const Package *present = target_package(&trial->planner->facts->target, name);
+        /* A requirement that is broken already is not this fix's doing. */
+        if (!release || !present || broken_requirement(trial->planner, name, present->release))
+            continue;
+        const char *broken = broken_requirement(trial->planner, name, release);
+        if (!broken)
+            continue;
+        fix->summary = str_format(arena, "%s; but %s", fix->summary, broken);
+        fix->strands = true;
+        fix->checked = false;
+    }
+}
+
 bool plan_packages(const Planner *planner, const Finding *finding, const Remedy *remedy, Fix *fix) {
+    const char *words = words_instead(planner, finding, remedy);
+    if (words) {
+        fix->summary = words;
+        return true;
+    }
     Host host = fix_visible_host(planner);
     Trial trial = {planner, finding, remedy, .facts = *planner->facts,
                    .last_cudnn = host_last_cudnn(planner->knowledge, &host)};
@@ -261,7 +309,9 @@ bool plan_packages(const Planner *planner, const Finding *finding, const Remedy 
                                   trial.last_cudnn.text);
     fix->steps = steps_of_trial(&trial, &host);
     fix->checked = trial.changed && fix_mends(planner, finding, &trial.facts);
-    return fix->checked || !trial.changed;
+    bool offered = fix->checked || !trial.changed;
+    warn_of_dependents(&trial, fix);
+    return offered;
 }
 
 static Version stack_cuda(const Planner *planner, const Component *component) {

@@ -3,10 +3,14 @@
 #include "facts/visibility.h"
 #include "rules/rules.h"
 
+static bool of_other_package(const Finding *a, const Finding *b) {
+    return a->package && b->package && !str_equal(a->package, b->package);
+}
+
 static bool has_like(Findings findings, const Finding *finding, Severity least) {
     FOR_EACH (other, findings)
         if ((*other)->cause == finding->cause && (*other)->severity <= least &&
-            str_equal((*other)->subject, finding->subject))
+            str_equal((*other)->subject, finding->subject) && !of_other_package(*other, finding))
             return true;
     return false;
 }
@@ -18,11 +22,19 @@ bool is_among_errors(Findings findings, Cause cause) {
     return false;
 }
 
+/* One package's fault does not excuse giving another the same. */
+static bool is_new_error(const Planner *planner, const Finding *finding) {
+    FOR_EACH (earlier, planner->found)
+        if ((*earlier)->cause == finding->cause && (*earlier)->severity == SEVERITY_ERROR &&
+            !of_other_package(*earlier, finding))
+            return false;
+    return finding->severity == SEVERITY_ERROR;
+}
+
 bool fix_mends(const Planner *planner, const Finding *finding, const Facts *changed) {
     Findings after = rules_apply(planner->arena, planner->knowledge, changed);
     FOR_EACH (other, after)
-        if ((*other)->severity == SEVERITY_ERROR &&
-            !is_among_errors(planner->found, (*other)->cause))
+        if (is_new_error(planner, *other))
             return false;
     return !has_like(after, finding, SEVERITY_WARNING);
 }

@@ -55,6 +55,7 @@ typedef struct {
     StrList commands; /* the steps as they are printed, which no code reads back */
     bool checked;     /* applied to the facts, the rules found neither the cause nor a new error */
     bool tried;       /* the probe had failed, and passed with it */
+    bool strands;     /* it breaks other packages, as its summary says, and so comes last */
 } Fix;
 
 typedef struct {
