@@ -21,9 +21,9 @@ static bool driver_is_known(const Search *search) {
 /* What its files have shown outranks the table's row of the very same build. */
 static bool is_present(const Search *search, const Candidate *candidate) {
     const Component *present = search->remedy->component;
-    Cause cause = search->finding->cause;
+
     Version tagged = variant_cuda_of_release(present->release);
-    return (cause == CAUSE_GPU_TOO_OLD || cause == CAUSE_GPU_TOO_NEW) && present->path &&
+    return cause_descriptor(search->finding->cause)->lacks_code && present->path &&
            present->from_conda == candidate->conda && version_known(tagged) &&
            version_agrees(tagged, candidate->build.cuda) &&
            version_agrees(present->version.value, candidate->release);

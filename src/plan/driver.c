@@ -127,7 +127,8 @@ static const char *describe(Arena *arena, const Demands *demands, const Choice *
     Buffer text = {arena};
     bool rolling = str_ends(row_text(choice->packages, "branch"), "+");
     bool capped = version_known(demands->last_branch);
-    if (rolling || (demands->windows && !capped))
+    bool numbered = !rolling && (!demands->windows || capped);
+    if (!numbered)
         buffer_add(&text, "the current driver");
     else
         buffer_format(&text, "driver %s", choice->branch.text);
@@ -136,7 +137,7 @@ static const char *describe(Arena *arena, const Demands *demands, const Choice *
     else if (demands->needs_closed && choice->branch.part[0] >= 515)
         buffer_add(&text, " with the proprietary kernel modules");
     StrList limits = {0};
-    bool numbered = !str_starts(buffer_text(&text), "the current");
+
     if (version_known(demands->lowest) &&
         !(numbered && str_equal(demands->lowest.text, choice->branch.text)))
         VEC_PUSH(arena, limits, str_format(arena, "the minimum is %s", demands->lowest.text));

@@ -144,8 +144,7 @@ static void choose_other_build(const Planner *planner, const Finding *finding, c
         return;
     if (plan_build(planner, finding, remedy, fix))
         fix->checked = certain && !fix->strands;
-    else if ((finding->cause == CAUSE_GPU_TOO_OLD || finding->cause == CAUSE_GPU_TOO_NEW) &&
-             !has_remedy(finding, REMEDY_SOURCE))
+    else if (cause_descriptor(finding->cause)->lacks_code && !has_remedy(finding, REMEDY_SOURCE))
         plan_from_source(planner, remedy->component, fix);
 }
 
@@ -156,7 +155,7 @@ static void plan_other_build(const Planner *planner, const Finding *finding, con
     Planner later = *planner;
     Facts facts = *planner->facts;
     Fix driver;
-    bool about_code = finding->cause == CAUSE_GPU_TOO_NEW || finding->cause == CAUSE_GPU_TOO_OLD;
+    bool about_code = cause_descriptor(finding->cause)->lacks_code;
     bool replaced = about_code && is_among_errors(planner->found, CAUSE_DRIVER_UNFIT_FOR_GPU) &&
                     plan_driver(planner->arena, planner->knowledge, &planner->facts->host,
                                 (Version){0}, &driver, &facts.host);

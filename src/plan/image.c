@@ -7,33 +7,7 @@ static bool is_container(const Image *image) {
 }
 
 static bool lies_in_image(const Finding *finding) {
-    switch (finding->cause) {
-    case CAUSE_DRIVER_VERSION_MISMATCH: /* a stray libcuda, rather than the machine's own */
-        return str_contains(finding->subject, "/libcuda");
-    case CAUSE_DRIVER_STUB_LOADED:
-    case CAUSE_DRIVER_COMPAT_MISUSED:
-    case CAUSE_CPU_ONLY_BUILD:
-    case CAUSE_LIBRARY_CORRUPT:
-    case CAUSE_LIBRARY_SHADOWED:
-    case CAUSE_LIBRARY_MISSING:
-    case CAUSE_LIBRARY_CUDA_MISMATCH:
-    case CAUSE_LIBRARY_VERSION_MISMATCH:
-    case CAUSE_PACKAGE_MISMATCH:
-    case CAUSE_SYSTEM_RUNTIME_TOO_OLD:
-    case CAUSE_EXTENSION_ABI_MISMATCH:
-    case CAUSE_GPU_TOO_OLD:
-    case CAUSE_GPU_TOO_NEW:
-    case CAUSE_PTX_JIT_STALL:
-    case CAUSE_KNOWN_BAD_RELEASE:
-    case CAUSE_TOOLKIT_MISSING:
-    case CAUSE_BUILD_PREREQUISITE_MISSING:
-    case CAUSE_TOOLKIT_MISMATCH:
-    case CAUSE_TOOLKIT_ARCH_UNSUPPORTED:
-    case CAUSE_HOST_COMPILER_UNSUPPORTED:
-        return true;
-    default:
-        return false;
-    }
+    return cause_descriptor(finding->cause)->in_image || finding->culprit == CULPRIT_LOADED_LIBCUDA;
 }
 
 bool fix_for_image(Arena *arena, const Image *image, const Finding *finding, const Remedy *remedy,
@@ -49,12 +23,12 @@ bool fix_for_image(Arena *arena, const Image *image, const Finding *finding, con
 }
 
 const char *confirm_for_image(Arena *arena, const Image *image, const Finding *finding) {
-    Cause cause = finding->cause;
+
     if (!image->kind || !finding->confirm || !lies_in_image(finding))
         return finding->confirm;
     /* An archive has no name to run it by. GPU code is shown by whycuda, which the image lacks. */
-    if (image->kind != IMAGE_APPTAINER || finding->inferred || cause == CAUSE_GPU_TOO_OLD ||
-        cause == CAUSE_GPU_TOO_NEW || cause == CAUSE_PTX_JIT_STALL)
+    if (image->kind != IMAGE_APPTAINER || finding->inferred ||
+        cause_descriptor(finding->cause)->lacks_code || finding->cause == CAUSE_PTX_JIT_STALL)
         return NULL;
     return str_format(arena, "apptainer exec --nv %s %s", str_shell_quote(arena, image->path),
                       finding->confirm);

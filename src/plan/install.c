@@ -237,8 +237,9 @@ void remove_present_build(Script *script, const Candidate *candidate, const Targ
     FOR_EACH (package, target->packages) {
         bool is_plugin =
             planning_matches(script->knowledge, PLANNING_PER_CUDA, component->name, package->name);
-        bool is_rival = is_for_other_cuda(script, candidate, package->name) && !others_use(target, component, package->name);
-if ((is_plugin || is_rival) && !component->from_conda)
+        bool is_rival = is_for_other_cuda(script, candidate, package->name) &&
+                        !others_use(target, component, package->name);
+        if ((is_plugin || is_rival) && !component->from_conda)
             strlist_add_unique(arena, &names, package->name);
     }
     script_remove(script, component->from_conda ? FORMAT_CONDA : FORMAT_WHEEL, names);

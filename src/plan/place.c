@@ -6,9 +6,7 @@
 static bool acts_on_machine(Cause cause, unsigned traits) {
     if (!(traits & NEEDS_ROOT))
         return false;
-    return (traits & (NEEDS_RESTART | CHANGES_DRIVER)) || cause == CAUSE_DRIVER_NOT_LOADED ||
-           cause == CAUSE_DRIVER_UVM_BROKEN || cause == CAUSE_FABRIC_MANAGER_DOWN ||
-           cause == CAUSE_DEVICE_PERMISSION || cause == CAUSE_GPU_BUSY || cause == CAUSE_GPU_HIDDEN;
+    return (traits & (NEEDS_RESTART | CHANGES_DRIVER)) || cause_descriptor(cause)->on_machine;
 }
 
 static bool restarts(FixSteps steps) {
