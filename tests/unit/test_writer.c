@@ -69,11 +69,12 @@ static void an_image_keeps_no_shell_variable_between_lines(void **state) {
     (void)state;
     Arena *arena = arena_create();
     FixValue folder = {"nvidia/cublas/lib", .in_site = true};
-    StrList lines = steps_write(
-        arena, STEPS(arena, step_change(arena, FIX_PREPEND, "LD_LIBRARY_PATH", folder)),
-        DIALECT_DOCKERFILE);
+    StrList lines =
+        steps_write(arena, STEPS(arena, step_change(arena, FIX_PREPEND, "LD_LIBRARY_PATH", folder)),
+                    DIALECT_DOCKERFILE);
     assert_int_equal(lines.count, 1);
-    assert_true(str_matches(*lines.items, "RUN site=$(python *\"$site\"/nvidia/cublas/lib*ldconfig"));
+    assert_true(
+        str_matches(*lines.items, "RUN site=$(python *\"$site\"/nvidia/cublas/lib*ldconfig"));
     arena_destroy(arena);
 }
 
