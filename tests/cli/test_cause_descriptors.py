@@ -46,6 +46,11 @@ def test_no_two_causes_have_one_rank():
     assert len({fields["rank"] for fields in DESCRIPTORS.values()}) == len(DESCRIPTORS)
 
 
+def test_no_code_switches_over_causes_or_relies_on_their_neighbours():
+    listing = re.compile(r"case CAUSE_|(?:[<>]=?|<<) CAUSE_(?!COUNT)")
+    assert [path.name for path in SOURCE.rglob("*.[ch]") if listing.search(path.read_text())] == []
+
+
 def compile_ranker(folder, text):
     """The real ranking, built with other descriptors."""
     (folder / "causes.txt").write_text(text, encoding="utf-8")

@@ -6,7 +6,6 @@ import shutil
 from html.parser import HTMLParser
 
 import pytest
-from support.command import REPOSITORY
 from support.environments import PREFIX
 
 OLD_DRIVER = """\
