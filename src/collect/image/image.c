@@ -173,8 +173,8 @@ static void read_debian_packages(Collector *collector, Target *target) {
 /* The container toolkit puts the host's libcuda into the system's folder and first in the loader's
  * cache; --nv puts it last in LD_LIBRARY_PATH. Only what the loader tries earlier can hide it. */
 static bool hides_injected_driver(const Image *image, const Library *library) {
-    if (!library->variable && !str_contains(library->via, "RPATH") &&
-        !(image->kind == IMAGE_DOCKER && str_contains(library->via, "RUNPATH")))
+    if (!library->variable && library->route != ROUTE_RPATH &&
+        !(image->kind == IMAGE_DOCKER && library->route == ROUTE_RUNPATH))
         return false;
     return image->kind == IMAGE_APPTAINER ||
            !(str_matches(library->path, "/usr/lib/*-linux-gnu/libcuda.so.1") ||
@@ -193,6 +193,7 @@ static void add_compat(Collector *collector, const Host *host, Target *target,
     Stack stack = stack_start(collector, host, target, &any, NULL);
     Library compat =
         stack_library(&stack, stack_open(&stack, found.items[0], NULL, NEED_FOR_GPU), NEED_FOR_GPU);
+    compat.route = ROUTE_MOUNTED;
     compat.via = "the container toolkit";
     bool accepted = !compat.compat_branches.count, geforce = false;
     FOR_EACH (branch, compat.compat_branches)

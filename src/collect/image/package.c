@@ -159,8 +159,8 @@ void collect_package(Collector *collector, const Pack *pack, const Host *host, T
     if (!target->components.count)
         collect_libraries(collector, pack->top, host, target);
     FOR_EACH (gap, *collector->unchecked)
-        if (str_equal(gap->what, "the system's libraries"))
-            *gap = (Gap){gap->what, "a package does not hold them", NO};
+        if (gap->topic == GAP_SYSTEM_LIBRARIES)
+            gap->why = "a package does not hold them";
     target->python.prefix = NULL; /* no command can be aimed at it */
     FOR_EACH (component, target->components) {
         leave_out_dependencies(collector, component);

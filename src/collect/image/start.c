@@ -139,7 +139,7 @@ static void start_file(Shell *shell, StrList words) {
             ? path_normalize(arena, path_join(arena, shell->folder, name))
             : tree_find_program(collector.tree, variables_get(shell->values, "PATH"), name);
     const char *python = path ? python_of_file(&collector, path) : NULL;
-    StrList line = path ? interpreter_line(&collector, path) : (StrList){0};
+    StrList line = path && !python ? interpreter_line(&collector, path) : (StrList){0};
     if (python || (!path && is_one_of(name, "python python3"))) {
         start_python(shell, python, words);
     } else if (line.count) {

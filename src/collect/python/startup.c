@@ -39,7 +39,9 @@ static void state_code(Collector *collector, StrList files) {
 
 static void state_wrapper(Collector *collector, const char *interpreter) {
     char *start = NULL;
-    if (!tree_read(collector->tree, interpreter, 2, &start, NULL) && str_equal(start, "#!"))
+    /* Of a compressed image's interpreter only the summary is at hand. */
+    if (summaries_get(collector->summaries, interpreter, 0)->state != BINARY_OK &&
+        !tree_read(collector->tree, interpreter, 2, &start, NULL) && str_equal(start, "#!"))
         gaps_add(collector->arena, collector->unchecked,
                  str_format(collector->arena, "what %s starts", interpreter),
                  "it is a script, which may pick another Python or set variables; name the "
