@@ -95,7 +95,7 @@ void evidence_of_driver(Judge *judge, Finding *finding, const EffectiveDriver *d
 }
 
 static const char *load_source(Arena *arena, const Library *library) {
-    if (!library->via || str_equal(library->via, "its path"))
+    if (!library->via || library->route == ROUTE_PATH)
         return library->path;
     return str_format(arena, "%s, found through %s", library->path, library->via);
 }
