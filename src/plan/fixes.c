@@ -199,7 +199,7 @@ static bool plan_line(const Planner *planner, const Finding *finding, const Reme
 }
 
 /* A container that is started from Windows has Linux's shell. */
-static Dialect advice_dialect(const Host *host) {
+static Dialect fix_dialect(const Host *host) {
     return host->platform.container ? DIALECT_SH : host_dialect(host);
 }
 
@@ -217,7 +217,7 @@ void plan_fixes(const Planner *planner, Finding *finding) {
     const Host *host = &planner->facts->host;
     const Image *image = &planner->facts->target.image;
     finding->confirm = confirm_for_image(planner->arena, image, finding);
-    if (finding->confirm && advice_dialect(host) == DIALECT_CMD)
+    if (finding->confirm && fix_dialect(host) == DIALECT_CMD)
         finding->confirm = confirm_for_windows(planner, finding);
     if (finding->severity == SEVERITY_NOTE)
         return;
@@ -234,8 +234,7 @@ void plan_fixes(const Planner *planner, Finding *finding) {
             offer_compat(planner, finding);
         bool offered = (of_recipe ? plan_line : plan_remedy)(planner, finding, remedy, &fix);
         if (!fix_for_image(planner->arena, image, finding, remedy, &fix))
-            fix_write(planner->arena, &fix,
-                      remedy->kind == REMEDY_ADVICE ? advice_dialect(host) : host_dialect(host));
+            fix_write(planner->arena, &fix, fix_dialect(host));
         if (offered && fix.summary)
             add_fix(planner->arena, finding, fix);
         library_suffices |= remedy->kind == REMEDY_INSTALL && fix.checked;

@@ -7,8 +7,7 @@ typedef enum {
     REQUIRES_NOTHING,   /* its marker does not hold */
     REQUIRES_KNOWN,     /* a package of the tables */
     REQUIRES_OTHER,     /* any other package */
-    REQUIRES_GPU_OTHER, /* one that is known to pin, replace or be built against those of the tables
-                         */
+    REQUIRES_GPU_OTHER, /* it pins, replaces or is built against one of the tables */
     REQUIRES_PROJECT,   /* a folder, archive or repository that does not tell its name */
 } RequirementKind;
 

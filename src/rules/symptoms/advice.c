@@ -124,14 +124,15 @@ static bool add_remedy(const Case *c, const Row *row) {
     return true;
 }
 
-/* The one that the symptom names, as "cpu-jaxlib" does; else the first. */
+/* The one that the symptom names, as "cpu-jaxlib" does; else the main one. */
 static const Component *component_at_fault(const Judge *judge, const Symptom *symptom) {
     const Target *target = &judge->facts->target;
     const char *named = symptom->detail[0] ? str_lower(judge->arena, symptom->detail[0]) : NULL;
     FOR_EACH (component, target->components)
-        if (str_contains(symptom->id, component->name) || str_equal(named, component->name))
+        if ((!component->discovered && str_contains(symptom->id, component->name)) ||
+            str_equal(named, component->name))
             return component;
-    return target->components.count ? target->components.items : NULL;
+    return target_main_component(target);
 }
 
 void advice_give(Judge *judge, StrList signs, const Suspicion *suspicion, Finding *finding) {

@@ -14,11 +14,11 @@ static FixValue value_of(Arena *arena, const char *text) {
 static bool read_step(Arena *arena, const char *text, FixStep *step) {
     const char *verb = str_slice(arena, text, strcspn(text, " ")), *rest = str_after(text, " ");
     const char *value = str_after(rest, "=");
-    if (str_equal(text, "restart"))
+    if (!rest || !*rest) {
         *step = step_restart();
-    else if (!rest || !*rest)
-        return false;
-    else if (str_equal(verb, "run"))
+        return str_equal(text, "restart");
+    }
+    if (str_equal(verb, "run"))
         *step = step_run(rest);
     else if (str_equal(verb, "any"))
         *step = step_portable(rest);
