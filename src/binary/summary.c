@@ -135,6 +135,18 @@ static void read_contents(Summaries *summaries, Reader *reader, const Request *r
     }
 }
 
+/* A file that was too large to keep whole has its constants near its start all the same, unless it
+ * is mostly code. Where they were not kept, the summary stays without them. */
+static void try_constants(Summaries *summaries, File excerpt, const char *path, Summary *summary) {
+    Summary trial = *summary;
+    trial.parts |= PART_HINTS | PART_NUMPY;
+    Reader reader;
+    reader_init(&reader, &excerpt, 0, excerpt.info.size);
+    read_contents(summaries, &reader, &(Request){path, PART_HINTS | PART_NUMPY}, &trial);
+    if (!excerpt.error)
+        *summary = trial;
+}
+
 /* Leaves the whole summary in the file's note, unless a read fails. */
 static void summarize_in_one_pass(Summaries *summaries, File *file, const char *path,
                                   bool may_go_back) {
@@ -147,6 +159,8 @@ static void summarize_in_one_pass(Summaries *summaries, File *file, const char *
     Reader reader;
     reader_init(&reader, &excerpt, 0, file->info.size);
     read_contents(summaries, &reader, &(Request){path, parts}, summary);
+    if (!whole && !may_go_back && !excerpt.error && summary->state == BINARY_OK)
+        try_constants(summaries, excerpt, path, summary);
     *file->note = excerpt.error ? NULL : summary;
     arena_destroy(scratch);
 }

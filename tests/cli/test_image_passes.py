@@ -1,4 +1,4 @@
-"""A compressed image is decompressed once, whichever of the usual small files are read."""
+"""A compressed image is decompressed once, whichever of its usual files are read."""
 
 import gzip
 import random
@@ -22,6 +22,9 @@ SMALL_FILES = {
 def test_one_pass(tmp_path, whycuda):
     image = Image(tmp_path, whycuda)
     image.torch(code=["sm_80"], route="runpath")
+    # Too large to be kept whole, as a module with its debugging information is.
+    image.library("large/_C.so", source="char large[41 << 20] = {1};")
+    image.distribution("large", "1", files=["large/_C.so"])
     image.program("/env/bin/python")
     for path, text in SMALL_FILES.items():
         image.write(path, text).chmod(0o755)
