@@ -18,7 +18,7 @@ typedef struct {
     Cited step, base;
     bool may_download; /* the package first looks for a ready-built wheel */
     Truth has_nvcc;
-    VersionFact nvcc, torch_cuda;
+    VersionFact nvcc, framework_cuda;
     ArchList archs; /* of TORCH_CUDA_ARCH_LIST */
 } Compilation;
 

@@ -14,7 +14,7 @@ static const Shape compilation_shape = RECORD_SHAPE(NULL,
     FIELD("may_download", may_download, bool_shape),
     FIELD("has_nvcc", has_nvcc, truth_shape),
     FIELD("nvcc", nvcc, version_fact_shape),
-    FIELD("torch_cuda", torch_cuda, version_fact_shape),
+    FIELD("torch_cuda", framework_cuda, version_fact_shape),
     FIELD("archs", archs, archs_shape));
 #undef RECORD
 

@@ -35,7 +35,7 @@ void step_compiles(const Step *step, Cited what) {
                                .nvcc = stage->nvcc};
     /* Only an extension of torch is bound to torch's CUDA and its list of architectures. */
     if (torch && !matches_any(what.text, "nvcc cmake make llama-cpp-python pycuda cupy")) {
-        compilation.torch_cuda = torch->component.cuda;
+        compilation.framework_cuda = torch->component.cuda;
         compilation.may_download = matches_any(what.text, "flash-attn mamba-ssm causal-conv1d");
         if (!compilation.may_download)
             compilation.archs =

@@ -37,7 +37,7 @@ const char *no_fault_summary(Arena *arena, const Diagnosis *diagnosis);
 /* What a file offers a GPU: "has machine code". */
 const char *fit_words(Fit fit);
 
-/* "torch 2.4.1 for CUDA 12.1, with the present driver". */
+/* "NAME 2.4.1 for CUDA 12.1, with the present driver". */
 const char *plan_summary(Arena *arena, const Plan *plan);
 /* "First, on gpu01 (needs root and a restart):". */
 const char *step_lead(Arena *arena, const DriverChange *step);

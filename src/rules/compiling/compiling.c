@@ -271,7 +271,8 @@ static void judge_absent(Judge *judge) {
     offer_toolkit(judge, finding, false);
 }
 
-/* conda's torch brings nvcc without headers, for Triton's sake, so this is no note either. */
+/* A conda framework may bring nvcc without headers, for a JIT compiler's sake, so this is no note
+ * either. */
 static void judge_incomplete(Judge *judge, const Toolkit *toolkit) {
     StrList parts = missing_parts(judge->arena, toolkit);
     if (!is_compiling(judge) || !parts.count)

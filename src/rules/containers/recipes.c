@@ -34,7 +34,7 @@ static void judge_compilation(Judge *judge, const Compilation *compilation) {
         return;
     Component framework = {.name = primary.items[0].packages.items[0],
                            .is_package = true,
-                           .cuda = compilation->torch_cuda};
+                           .cuda = compilation->framework_cuda};
     const char *arch_list = component_traits(judge->knowledge, &framework)->value[TRAIT_ARCH_LIST];
     Facts stage = {.toolchain = {.compiling = flag_of(true, compilation->step.source),
                                  .archs = compilation->archs,

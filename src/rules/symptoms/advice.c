@@ -124,7 +124,7 @@ static bool add_remedy(const Case *c, const Row *row) {
     return true;
 }
 
-/* The one that the symptom names, as "cpu-jaxlib" does; else the main one. */
+/* The one that the symptom names; else the main one. */
 static const Component *component_at_fault(const Judge *judge, const Symptom *symptom) {
     const Target *target = &judge->facts->target;
     const char *named = symptom->detail[0] ? str_lower(judge->arena, symptom->detail[0]) : NULL;
