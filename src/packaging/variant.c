@@ -47,5 +47,7 @@ const char *variant_name(VariantKind kind) {
 }
 
 Version variant_cuda_of_release(const char *release) {
-    return cuda_of_tag(str_after(release, "+"));
+    /* PyG's tags name the torch first: pt24cu121. */
+    const char *tag = str_after(release, "+");
+    return cuda_of_tag(str_starts(tag, "pt") ? tag + 2 + strspn(tag + 2, "0123456789") : tag);
 }

@@ -245,8 +245,10 @@ void discover_package(Environment *environment, Package *package) {
         package_is_library(collector->knowledge, package->name) ||
         !was_loaded(collector, package) || is_plain_conda_package(environment, package, traits))
         return;
-    Survey survey =
-        traits->value[TRAIT_COMPILES] ? (Survey){0} : survey_package(environment, package, traits);
+    /* The binaries of a package that brings its own compiler are that compiler. What nvcc is to
+     * compile may have been built ahead. */
+    bool is_compiler = str_equal(traits->value[TRAIT_COMPILES], "");
+    Survey survey = is_compiler ? (Survey){0} : survey_package(environment, package, traits);
     bool by_row = traits->value[TRAIT_COMPILES] || traits->value[TRAIT_BACKEND] ||
                   has_lost_gpu_files(package);
     /* A video library or a monitor names the driver, and is no concern of whoever requires it. */

@@ -89,9 +89,9 @@ static void read_build_tag(Collector *collector, Package *package) {
         release = str_starts(tagged, release) ? tagged : release;
     }
     package->cuda = variant_cuda_of_release(release);
-    package->has_cuda = version_known(package->cuda) ? YES
-                        : str_ends(release, "+cpu")  ? NO
-                                                     : UNKNOWN;
+    package->has_cuda = version_known(package->cuda)     ? YES
+                        : str_matches(release, "*+*cpu") ? NO
+                                                         : UNKNOWN;
 }
 
 static void describe(Collector *collector, Package *package) {

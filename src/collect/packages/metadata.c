@@ -97,8 +97,19 @@ static void evaluate(Reading *reading, Entry *entry) {
     }
 }
 
+/* The name of an extension module says which processor the environment was installed for. */
+static Truth is_installed_for_arm(const Target *target) {
+    FOR_EACH (package, target->packages)
+        FOR_EACH (file, package->native_files)
+            if (str_contains(*file, "-x86_64-linux-") || str_contains(*file, "-aarch64-linux-"))
+                return str_contains(*file, "-aarch64-linux-") ? YES : NO;
+    return UNKNOWN;
+}
+
 void metadata_read_requirements(Collector *collector, const Host *host, Target *target) {
-    Truth arm = collector->host_elsewhere ? UNKNOWN : host->platform.arm ? YES : NO;
+    Truth arm = collector->host_elsewhere ? is_installed_for_arm(target)
+                : host->platform.arm      ? YES
+                                          : NO;
     Reading reading = {collector, arena_create(),
                        marker_environment(false, arm, target->python.version.value)};
     FOR_EACH (package, target->packages) {

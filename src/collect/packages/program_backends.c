@@ -12,19 +12,37 @@ static const Traits *traits_of_program(const Stack *stack) {
     return NULL;
 }
 
-/* Of the builds for several CUDA versions, the oldest asks least of the driver. */
-static const char *find_backend(const Stack *stack, const Traits *traits) {
+/* The first such file in the row's folders. Of the builds for several CUDA versions that is the
+ * oldest, which asks least of the driver. */
+static const char *find_in_folders(const Stack *stack, const Traits *traits, const char *name) {
     Collector *collector = stack->collector;
     Arena *arena = collector->arena;
     const char *home = process_loads(stack->process).items[0]->origin;
     StrList folders = trait_list(arena, traits, TRAIT_FOLDERS);
     FOR_EACH (folder, folders) {
-        const char *pattern = path_join(arena, *folder, traits->value[TRAIT_BACKEND]);
+        const char *pattern = path_join(arena, *folder, name);
         StrList found = home ? tree_glob_in(collector->tree, home, pattern) : (StrList){0};
         if (found.count)
             return path_normalize(arena, found.items[0]);
     }
     return NULL;
+}
+
+/* The program puts the back end's folder on the search path, and the row's others after it. */
+static void open_needed_by(Stack *stack, const Traits *traits, const char *backend) {
+    Collector *collector = stack->collector;
+    const char *folder = path_parent(collector->arena, backend);
+    StrList needed = summaries_get(collector->summaries, backend, 0)->needed;
+    for (size_t i = needed.count; i-- > 0;) {
+        const char *name = needed.items[i];
+        if (is_system_runtime(name) || process_find(stack->process, name) ||
+            library_kind(collector->knowledge, name).role == ROLE_DRIVER)
+            continue;
+        const char *path = path_join(collector->arena, folder, name);
+        path = tree_exists(collector->tree, path) ? path : find_in_folders(stack, traits, name);
+        if (path)
+            stack_open(stack, path, NULL, NEED_FOR_GPU);
+    }
 }
 
 bool program_open_backend(Stack *stack) {
@@ -35,15 +53,10 @@ bool program_open_backend(Stack *stack) {
     FOR_EACH (load, loads)
         if (trait_matches(traits, TRAIT_BACKEND, path_name((*load)->name)))
             return true;
-    const char *backend = find_backend(stack, traits);
+    const char *backend = find_in_folders(stack, traits, traits->value[TRAIT_BACKEND]);
     if (backend) {
-        Arena *arena = stack->collector->arena;
-        VEC_PUSH(arena, stack->own_patterns, path_name(backend));
-        /* The program puts the back end's folder on the search path. */
-        StrList needed = summaries_get(stack->collector->summaries, backend, 0)->needed;
-        for (size_t i = needed.count; i-- > 0;)
-            if (library_kind(stack->collector->knowledge, needed.items[i]).role > ROLE_DRIVER)
-                stack_open_match(stack, path_parent(arena, backend), needed.items[i], NEED_FOR_GPU);
+        VEC_PUSH(stack->collector->arena, stack->own_patterns, path_name(backend));
+        open_needed_by(stack, traits, backend);
         stack_open(stack, backend, NULL, NEED_FOR_GPU);
     }
     return true;

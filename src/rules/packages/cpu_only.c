@@ -2,9 +2,11 @@
 #include "rules/packages/stack.h"
 #include "rules/rules.h"
 
+/* A kernel compiler that loads no library, such as Triton, needs a framework to hold its data. */
 static bool has_other_gpu_user(const Target *target) {
     FOR_EACH (component, target->components)
-        if (component->has_cuda.state == YES && !component->dispensable && !component->host)
+        if (component->has_cuda.state == YES && !component->dispensable && !component->host &&
+            (!component->discovered || component->libraries.count))
             return true;
     return false;
 }

@@ -46,7 +46,13 @@ static void advise_system_runtime(const Case *c, Finding *finding) {
     Judge *judge = c->judge;
     const Python *python = &judge->facts->target.python;
     bool cxx = str_starts(c->library->name, "libstdc++");
-    if (cxx && python->installer >= INSTALLER_CONDA) {
+    const OtherCopy *newer = cxx ? satisfying_copy(c->library) : NULL;
+    /* A wheel's library takes the system's, and what is loaded later must then make do with it. */
+    if (newer && python->prefix && path_within(newer->path, python->prefix)) {
+        finding_steps(judge, finding, 0, "Load the environment's newer libstdc++ first",
+                      STEPS(judge->arena, step_change(judge->arena, FIX_PREPEND, "LD_PRELOAD",
+                                                      (FixValue){.text = newer->path})));
+    } else if (cxx && python->installer >= INSTALLER_CONDA) {
         Remedy remedy = {.kind = REMEDY_INSTALL,
                          .summary = "Install a newer libstdc++ into the environment",
                          .conda = true};
