@@ -180,3 +180,15 @@ def test_ollama_puts_its_folders_on_the_search_path(world, base):
     world.library(f"{folder}/cuda_v12/libggml-cuda.so", **backend)
     assert_healthy(world.check("/usr/local/bin/ollama", **A100))
     assert_finding(world.check("/usr/local/bin/ollama", **T4), "gpu-too-old", "error")
+
+
+def test_torch_memory_saver_never_takes_its_unnumbered_build_on_cuda(world):
+    world.torch("2.9.0", cuda="13.0")
+    builds = {"": "libcudart.so.12", "_cu12": "libcudart.so.12", "_cu13": "libcudart.so.13"}
+    binaries = {
+        f"torch_memory_saver_hook_mode_{mode}{suffix}.abi3.so": {"needed": [runtime]}
+        for mode in ("preload", "torch")
+        for suffix, runtime in builds.items()
+    }
+    wheel(world, "torch-memory-saver", binaries)
+    assert judged(world.check(**A100)) == {"torch": "ok", "torch-memory-saver": "ok"}
