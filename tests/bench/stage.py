@@ -10,7 +10,7 @@ import subprocess
 from dataclasses import dataclass
 from pathlib import Path
 
-from lab.packages import CACHE, Conda, create_conda, ensure
+from lab.packages import CACHE, Conda, create, ensure
 from support import machines
 
 from bench.rivals import PEERS, Rival
@@ -45,7 +45,7 @@ def compiler(name: str) -> Path:
     prefix = PEERS / name
     stamp = prefix / ".installed"
     if not stamp.exists():
-        create_conda(prefix, COMPILERS[name])
+        create(prefix, COMPILERS[name])
         stamp.touch()
     return prefix
 

@@ -3,6 +3,7 @@
 Each environment is made once. Delete its folder to have it made again.
 """
 
+import json
 import os
 import shutil
 import subprocess
@@ -28,8 +29,18 @@ class Wheels:
     python: str = "python312"
 
 
-ENVIRONMENTS: dict[str, Conda | Wheels] = {
+@dataclass(frozen=True)
+class Mixed:
+    """A conda environment into which packages were put that no solver would have let in."""
+
+    base: Conda
+    wheels: tuple[str, ...]
+    without_dependencies: str
+
+
+ENVIRONMENTS: dict[str, Conda | Wheels | Mixed] = {
     "python312": Conda(("python=3.12",)),
+    "python311": Conda(("python=3.11",)),
     "python310": Conda(("python=3.10",)),
     "tools": Conda(("cuda-cuobjdump=12.9", "cuda-driver-dev=12.9")),
     "probe": Conda(("cuda-nvml-dev=12.9", "sysroot_linux-64=2.17")),
@@ -42,34 +53,78 @@ ENVIRONMENTS: dict[str, Conda | Wheels] = {
     "torch-1.6": Conda(("pytorch=1.6.0=cuda101*",)),
     # Later cuDNNs have no code for the GTX 1080 Ti.
     "torch-2.10": Conda(("pytorch=2.10.0=cuda129*", "libcudnn=9.10")),
-    "tensorflow": Wheels(("tensorflow[and-cuda]",)),
+    # TensorFlow 2.22 does not import beside numpy 2.6.
+    "tensorflow": Wheels(("tensorflow[and-cuda]", "numpy<2.6")),
     "jax": Wheels(("jax[cuda12]",)),
     "cupy": Wheels(("cupy-cuda12x[ctk]",)),
     "onnxruntime": Wheels(("onnxruntime-gpu[cuda,cudnn]",)),
     "torch-1.13": Wheels(("torch==1.13.1", "torchvision==0.14.1", "numpy<2"), python="python310"),
     "cuda-9.2": Conda(("cudatoolkit=9.2", "cudnn=7.6.5")),
     "torch-cpu": Conda(("pytorch=2.10.0=cpu_generic*",)),
+    "vllm": Wheels(("vllm==0.36.0",)),
+    "faster-whisper": Wheels(("faster-whisper==1.2.1", "ctranslate2==4.9.5")),
+    "bitsandbytes-old": Wheels(("torch==2.14.0", "bitsandbytes==0.46.1")),
+    "bitsandbytes": Wheels(("torch==2.14.0", "bitsandbytes==0.51.0")),
+    "llama.cpp": Conda(("llama.cpp=7880=cuda129*",)),
+    "llama.cpp-cpu": Conda(("llama.cpp=*=cpu*",)),
+    "paddle": Wheels(("paddlepaddle-gpu==2.6.2", "setuptools")),
+    "xgboost": Wheels(("xgboost",)),
+    "faiss": Wheels(("faiss-gpu-cu12",)),
+    "numba-cuda": Wheels(("numba-cuda[cu12]",)),
+    "torch-2.2-numpy-2": Wheels(("torch==2.2.2", "numpy>=2")),
+    # PyPI's torch 2.10 is built for CUDA 12.8, and this flash-attn for 13.
+    "flash-attn": Mixed(
+        Conda(("python=3.11", "cuda-cudart=13.0", "libstdcxx")),
+        wheels=("torch==2.10.0", "einops", "numpy"),
+        without_dependencies="flash-attn=2.8.3=py311ha762dbf_3",
+    ),
+    "xformers": Wheels(("torch==2.10.0", "xformers==0.0.35"), python="python311"),
+    "deepspeed": Wheels(("torch==2.14.0", "deepspeed==0.20.4")),
+    "sglang": Wheels(("sglang==0.5.23",)),
+    "cudf": Wheels(("cudf-cu13==26.10.2",)),
+    "ollama": Conda(("ollama=0.17.0=cuda_130*",)),
 }
 
 
-def create_conda(prefix: Path, recipe: Conda) -> None:
-    micromamba = shutil.which("micromamba")
-    if not micromamba:
+def micromamba(*arguments: str | Path, driver_cuda: str = "") -> str:
+    program = shutil.which("micromamba")
+    if not program:
         sys.exit("the lab needs micromamba on PATH: https://mamba.readthedocs.io")
-    base = [micromamba, "--no-rc", "--root-prefix", str(LAB / ".mamba")]
-    create = ["create", "-qy", "-p", str(prefix), "--override-channels", "-c", "conda-forge"]
-    environment = {**os.environ, "CONDA_OVERRIDE_CUDA": recipe.driver_cuda}
-    subprocess.run([*base, *create, *recipe.specs], env=environment, check=True)
+    base = [program, "--no-rc", "--root-prefix", str(LAB / ".mamba")]
+    done = subprocess.run(
+        [*base, *arguments, "--override-channels", "-c", "conda-forge"],
+        env={**os.environ, "CONDA_OVERRIDE_CUDA": driver_cuda},
+        stdout=subprocess.PIPE,
+        text=True,
+        check=True,
+    )
     for archive in [*LAB.glob(".mamba/pkgs/**/*.conda"), *LAB.glob(".mamba/pkgs/**/*.tar.bz2")]:
         archive.unlink()
+    return done.stdout
 
 
-def create_venv(prefix: Path, recipe: Wheels) -> None:
+def install_alone(prefix: Path, spec: str) -> None:
+    """Given an address, micromamba asks no solver."""
+    found = json.loads(micromamba("search", "--json", spec))["result"]["pkgs"]
+    micromamba("install", "-qy", "-p", prefix, found[0]["url"])
+
+
+def uv(*arguments: str | Path) -> None:
     # uv links files out of its cache, so wheels that environments share are stored once.
-    uv = [sys.executable, "-m", "uv", "-q", "--system-certs", "--cache-dir", str(LAB / ".uv")]
-    python = ensure(recipe.python) / "bin" / "python"
-    subprocess.run([*uv, "venv", "--python", str(python), str(prefix)], check=True)
-    subprocess.run([*uv, "pip", "install", "--python", str(prefix), *recipe.specs], check=True)
+    base = [sys.executable, "-m", "uv", "-q", "--system-certs", "--cache-dir", str(LAB / ".uv")]
+    subprocess.run([*base, *arguments], check=True)
+
+
+def create(prefix: Path, recipe: Conda | Wheels | Mixed) -> None:
+    if isinstance(recipe, Conda):
+        micromamba("create", "-qy", "-p", prefix, *recipe.specs, driver_cuda=recipe.driver_cuda)
+    elif isinstance(recipe, Wheels):
+        uv("venv", "--python", ensure(recipe.python) / "bin" / "python", prefix)
+        uv("pip", "install", "--python", prefix, *recipe.specs)
+    else:
+        create(prefix, recipe.base)
+        install_alone(prefix, recipe.without_dependencies)
+        uv("pip", "install", "--python", prefix, *recipe.wheels)
 
 
 def ensure(name: str) -> Path:
@@ -83,11 +138,8 @@ def ensure(name: str) -> Path:
     shutil.rmtree(prefix, ignore_errors=True)
     if shutil.disk_usage(LAB).free < FREE_BYTES_NEEDED:
         sys.exit(f"under {FREE_BYTES_NEEDED >> 30} GB free in {LAB}; point WHYCUDA_LAB elsewhere")
-    print(f"installing {name}: {' '.join(recipe.specs)}", file=sys.stderr, flush=True)
-    if isinstance(recipe, Conda):
-        create_conda(prefix, recipe)
-    else:
-        create_venv(prefix, recipe)
+    print(f"installing {name}: {recipe}", file=sys.stderr, flush=True)
+    create(prefix, recipe)
     stamp.write_text(repr(recipe))
     return prefix
 

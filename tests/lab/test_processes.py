@@ -5,14 +5,9 @@ import re
 import shutil
 
 import pytest
+from maps import CUDA_LIBRARY, MAPPED
 from packages import ensure
 from real import H100, find, in_site, offer, python_value, real_paths, run_python
-
-CUDA_LIBRARY = re.compile(
-    r"lib(cudart|cublas|cudnn|cudss|cufft|cufile|cupti|curand|cusolver|cusparse|magma|nccl"
-    r"|nvJitLink|nvrtc|nvshmem_host|nvToolsExt)[^/]*$"
-)
-MAPPED = "[line.split()[-1] for line in open('/proc/self/maps')]"
 
 # As much of each framework's start as works without a GPU, and what only a GPU would add to it.
 TORCH = "import torch; torch.backends.cudnn.version()"
