@@ -9,6 +9,7 @@ import sys
 from pathlib import Path
 
 from bench.check import bench_check
+from bench.environment import bench_environment
 from bench.explain import bench_explain
 from bench.fleet import bench_fleet
 from bench.images import bench_images
@@ -20,6 +21,7 @@ from bench.scale import bench_scale
 # Each prints its figures, and returns the limits that were passed.
 BENCHES = {
     "check": bench_check,
+    "environment": bench_environment,
     "peers": bench_peers,
     "plan": bench_plan,
     "explain": bench_explain,

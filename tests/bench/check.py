@@ -24,7 +24,7 @@ from bench.setups import H100, R580
 from bench.stage import SANDBOX, Stage, variables_for
 from bench.table import duration, print_table
 
-LEAST_SPEEDUP = 50
+LEAST_SPEEDUP = 150
 CHECKS_PER_ROUND = 5
 MOST_COLD_ROUNDS = 3
 STOPWATCH = 's=$EPOCHREALTIME; "$@"; status=$?; echo " $s $EPOCHREALTIME" >&2; exit $status'
