@@ -2,6 +2,7 @@
 as many packages and native files."""
 
 import argparse
+import csv
 import json
 import math
 import os
@@ -12,7 +13,6 @@ import tempfile
 from pathlib import Path
 
 from lab.packages import LAB, ensure
-from support.tables import rows_of
 
 from bench.check import CHECKS_PER_ROUND, Sandboxed
 from bench.contender import MOST_MEGABYTES, Contender, programs
@@ -22,6 +22,7 @@ from bench.table import duration, print_table
 
 LEAST_SPEEDUP = 100
 FACTOR = 10
+DATA = TESTS.parent / "data"
 MACHINE = ("--gpu=A100", "--driver=580")
 SITE = "lib/python3.12/site-packages"
 COLLECT_ENV = Rival("vLLM's collect_env", ("python", "-m", "vllm.collect_env"), "", ())
@@ -90,10 +91,10 @@ def count_native_files(prefix: Path) -> int:
 def add_twin(metadata: Path, tag: str) -> None:
     """The same distribution under another name, which requires the twins of what it required."""
     site = metadata.parent
-    twin = site / f"{tag}_{metadata.name}"
+    twin = site / metadata.name.replace("-", f"_{tag}-", 1)
     twin.mkdir()
-    names = r"^(Name|Requires-Dist): (?!torch\b[^-_])"
-    text = re.sub(names, rf"\1: {tag}-", (metadata / "METADATA").read_text(), flags=re.MULTILINE)
+    names = r"^(Name|Requires-Dist): (?!torch(?![-\w]))[-\w.]+"
+    text = re.sub(names, rf"\g<0>-{tag}", (metadata / "METADATA").read_text(), flags=re.MULTILINE)
     (twin / "METADATA").write_text(text)
     record = (metadata / "RECORD").read_text().splitlines()
     (twin / "RECORD").write_text("".join(f"{tag}/{line}\n" for line in record))
@@ -112,8 +113,13 @@ def multiply(prefix: Path, copy: Path) -> Path:
     each_time = sum(len(native_files(each)) for each in originals)
     for number in range(math.ceil((FACTOR - 1) * count_native_files(prefix) / each_time)):
         for metadata in originals:
-            add_twin(metadata, f"twin_{number}_of")
+            add_twin(metadata, f"twin{number}")
     return copy
+
+
+def rows_of(table: str) -> list[dict[str, str]]:
+    lines = [line for line in (DATA / table).read_text().splitlines() if not line.startswith("#")]
+    return list(csv.DictReader(lines, delimiter="\t", quoting=csv.QUOTE_NONE))
 
 
 def tables_for_twins(folder: Path) -> Path:
@@ -122,9 +128,9 @@ def tables_for_twins(folder: Path) -> Path:
     wheels = [row["wheel"] for row in rows_of("libraries.tsv") if row["wheel"] != "-"]
     libraries = " ".join(f"{wheel} {wheel}-cu1*" for wheel in dict.fromkeys(wheels))
     rows.append({"packages": libraries, "releases": "-", "traits": "library"})
-    text = (TESTS.parent / "data/packages.tsv").read_text()
+    text = (DATA / "packages.tsv").read_text()
     for row in rows:
-        twins = " ".join(f"twin-*-of-{name}" for name in row["packages"].split())
+        twins = " ".join(f"{name}-twin*" for name in row["packages"].split())
         text += f"{twins}\t{row['releases']}\t{row['traits']}\tjudgement\n"
     folder.mkdir()
     (folder / "packages.tsv").write_text(text)

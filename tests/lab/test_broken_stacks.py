@@ -2,6 +2,7 @@
 needs no GPU, the package's own Python shows it."""
 
 import re
+import shlex
 import subprocess
 
 import pytest
@@ -64,7 +65,7 @@ def test_faster_whisper_without_cublas_and_after_its_fix(whycuda, scratch):
     assert "libcublas.so.12" in report.finding("library-missing")["summary"]
 
     install, *exports = report.finding("library-missing")["fixes"][0]["commands"]
-    uv(*install.split()[1:])
+    uv(*shlex.split(install)[1:])
     assert first_cublas_call(prefix).returncode != 0
     assert whycuda.check(prefix, **A100).problems == ["library-missing"]
     env = variables_after(exports)
