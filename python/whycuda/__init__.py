@@ -62,6 +62,7 @@ def _options(**values: object) -> List[str]:
 def check(
     target: Optional[_Path] = None,
     *,
+    package: Optional[str] = None,
     gpu: _Names = (),
     driver: Optional[_Driver] = None,
     host: Optional[_Path] = None,
@@ -74,12 +75,14 @@ def check(
     """Will this interpreter run on the GPU, and if not, why?
 
     `target` is something else to check: an environment, a program, a wheel, an image. `gpu` and
-    `driver`, or the snapshot `host`, describe another machine. See `whycuda check --help`.
+    `driver`, or the snapshot `host`, describe another machine. `package` narrows the question to
+    one installed package and what it needs. See `whycuda check --help`.
 
     The system's driver is called unless `probe` is False. The libraries of a `target` are loaded,
     which runs their code, only where it is the active environment or `probe` is True.
     """
     options = _options(
+        package=package,
         gpu=gpu,
         driver=_version("driver", driver),
         host=host,

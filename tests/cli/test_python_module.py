@@ -56,6 +56,12 @@ def test_check_examines_the_running_interpreter_and_prints_as_the_command_does(w
     assert (document.keys(), document["findings"]) == (printed.keys(), printed["findings"])
 
 
+def test_check_takes_one_package(with_torch):
+    assert with_torch.value(f"whycuda.check(package='torch', **{TOO_NEW}).verdict") == "broken"
+    done = with_torch.run("python", "-c", "import whycuda; whycuda.check(package='vllm')")
+    assert "vllm is not installed" in done.stderr
+
+
 def test_python_m_outranks_path_and_the_project_in_the_working_directory(venv, world, tmp_path):
     world.torch("2.5.1", "12.4", code=["sm_80"])
     other = Venv(tmp_path / "project" / ".venv")
