@@ -68,7 +68,7 @@ static Constraints all_constraints(const Solver *solver) {
     const size_t counts[] = {[ON_PYTHON] = 1,
                              [ON_PLATFORM] = 1,
                              [ON_REQUEST] = solver->input->requests.count,
-                             [ON_INDEX] = 1,
+                             [ON_INDEX] = solver->input->policy.text != NULL,
                              [ON_GPU] = solver->gpus.count};
     Constraints all = {0};
     for (ConstraintKind kind = 0; kind < ARRAY_COUNT(counts); kind++)
