@@ -31,6 +31,14 @@ bool is_conclusive(const Facts *facts, bool named_target) {
 }
 
 void state_what_is_unknown(Arena *arena, Facts *facts) {
+    FOR_EACH (component, facts->target.components)
+        if (component->unfound.count && !component->dispensable)
+            gaps_add(arena, &facts->unchecked,
+                     str_format(arena, "whether %s loads", component->name),
+                     str_format(arena,
+                                "it links to %s, which no package holds and the loader does not "
+                                "find",
+                                component->unfound.items[0]));
     if (!facts->host.described && !facts->probe.steps.count &&
         !gaps_have(facts->unchecked, GAP_DRIVER_ANSWERS))
         gaps_add_aside(arena, &facts->unchecked, "whether the driver answers",

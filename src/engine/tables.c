@@ -226,9 +226,9 @@ static const char *manual_problem(Knowledge *knowledge, const char *path, const 
         const char *field = manual_lacking_field(entry);
         if (!field)
             continue;
-        const char *rest = strstr(text, str_format(arena, "\n[%s", entry->id));
+        const char *rest = str_after(text, str_format(arena, "\n[%s", entry->id));
         return str_format(arena, "%s:%zu: %s lacks the field '%s'", path,
-                          str_count(text, '\n') - str_count(rest, '\n') + 2, entry->id, field);
+                          str_count(text, '\n') - str_count(rest, '\n') + 1, entry->id, field);
     }
     return NULL;
 }

@@ -64,8 +64,12 @@ static Nodes requirements_of(const Graph *graph, const Node *node) {
     return required;
 }
 
+static bool has_gpu_code(const Node *node) {
+    return node->component && (!node->component->discovered || component_has_code(node->component));
+}
+
 static bool has_gpu_otherwise(const Node *node, Nodes required) {
-    bool has = node->component != NULL;
+    bool has = has_gpu_code(node);
     FOR_EACH (other, required) {
         const Component *part = (*other)->component;
         has |= part && !part->discovered && part->has_cuda.state == YES;
@@ -74,11 +78,15 @@ static bool has_gpu_otherwise(const Node *node, Nodes required) {
 }
 
 /* A package that has GPU code, or a framework to run on, requires further GPU packages for single
- * features. One that has neither reaches the GPU only through them. */
-static bool is_vital(const Graph *graph, const Node *required) {
+ * features. One that has neither reaches the GPU only through them. So does one whose kernels are
+ * published beside it, as foo-kernels is for foo. */
+static bool is_vital(const Graph *graph, const Node *node, const Node *required) {
     const Component *part = required->component;
-    return part &&
-           (!part->discovered || component_traits(graph->knowledge, part)->value[TRAIT_STARTS]);
+    if (!part)
+        return false;
+    return !part->discovered || component_traits(graph->knowledge, part)->value[TRAIT_STARTS] ||
+           (node->package && !has_gpu_code(node) &&
+            str_starts(package_of(part), str_format(graph->arena, "%s-", node->package->name)));
 }
 
 static void spread(const Graph *graph, Node *root) {
@@ -91,7 +99,7 @@ static void spread(const Graph *graph, Node *root) {
         bool needs_all = !has_gpu_otherwise(node, required);
         FOR_EACH (each, required) {
             Node *other = *each;
-            bool needed = node->needed && (needs_all || is_vital(graph, other));
+            bool needed = node->needed && (needs_all || is_vital(graph, node, other));
             if (other->needed || (other->reached && !needed))
                 continue;
             other->reached = true;
@@ -129,13 +137,16 @@ void target_weigh(Arena *arena, Knowledge *knowledge, Target *target) {
     }
 }
 
-StrList target_closure(Arena *arena, const Target *target, const char *name) {
-    Graph graph = graph_of(arena, NULL, target);
+StrList target_closure(Arena *arena, Knowledge *knowledge, const Target *target, const char *name) {
+    Graph graph = graph_of(arena, knowledge, target);
     StrList names = {0};
     Nodes queue = {0};
     Node *root = map_get(&graph.by_name, name);
     if (root)
         VEC_PUSH(arena, queue, root);
+    const char *whole = package_traits(knowledge, name, NULL)->value[TRAIT_PART_OF];
+    if (root && whole && map_get(&graph.by_name, whole))
+        VEC_PUSH(arena, queue, map_get(&graph.by_name, whole));
     for (size_t i = 0; i < queue.count; i++) {
         Node *node = queue.items[i];
         if (node->reached)
@@ -149,16 +160,16 @@ StrList target_closure(Arena *arena, const Target *target, const char *name) {
     return names;
 }
 
-/* A framework's plugins, its rivals and NVIDIA's wheels serve it without being required. */
+/* A framework's plugins, its rivals, numpy and NVIDIA's wheels serve it without being required. */
 static bool serves(Knowledge *knowledge, const Target *target, const Package *package) {
     const Traits *traits = package_traits(knowledge, package->name, package->release);
-    return package_is_library(knowledge, package->name) ||
+    return str_equal(package->name, "numpy") || package_is_library(knowledge, package->name) ||
            target_component(target, traits->value[TRAIT_PART_OF]) ||
            target_component(target, traits->value[TRAIT_FRAMEWORK]);
 }
 
 bool target_narrow(Arena *arena, Knowledge *knowledge, Target *target, const char *name) {
-    StrList kept = target_closure(arena, target, name);
+    StrList kept = target_closure(arena, knowledge, target, name);
     if (!kept.count)
         return false;
     Target whole = *target;

@@ -7,7 +7,7 @@
  * nothing requires is what the user asked for. */
 void target_weigh(Arena *arena, Knowledge *knowledge, Target *target);
 /* The package of that name and all that it requires, at any depth. */
-StrList target_closure(Arena *arena, const Target *target, const char *name);
+StrList target_closure(Arena *arena, Knowledge *knowledge, const Target *target, const char *name);
 /* Leaves only that package and what it needs, as if the user had asked for nothing else. False
  * where it is not installed. */
 bool target_narrow(Arena *arena, Knowledge *knowledge, Target *target, const char *name);

@@ -38,6 +38,7 @@ static Component *component_for(Arena *arena, Target *target, const Component *h
                              .path = extension->module.path,
                              .is_package = true,
                              .discovered = true,
+                             .standing_unknown = true,
                              .host = host->name,
                              .release = package ? package->release : NULL,
                              .has_cuda = host->has_cuda,

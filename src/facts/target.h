@@ -123,6 +123,7 @@ typedef struct {
     const char *host;         /* the framework in whose process it is loaded, or NULL */
     const char *required_by;  /* one package that requires it; NULL: the user asked for it */
     bool dispensable;         /* what the user asked for starts without it */
+    bool standing_unknown;    /* its snapshot does not say who requires it, or what it picks */
     StrList undefined;        /* symbols of its host that the host lacks ... */
     const char *undefined_in; /* ... and the file that uses them */
     StrList unfound;          /* libraries that it links to, are not CUDA's, and were not found */
@@ -151,6 +152,7 @@ typedef struct {
     VEC(Requirement) requirements;
     const char *installer; /* pip, uv, conda; NULL where it does not say */
     bool unrelated;        /* it has no bearing on CUDA */
+    bool unlisted;         /* no RECORD lists its files, so its folders are searched */
     StrList native_files;  /* relative to `site`, or absolute */
     StrList lost_files;    /* some of those, which are gone */
     StrList overlaps;      /* the packages that claim one of them too */

@@ -128,6 +128,10 @@ static void *list_library_packages(Knowledge *knowledge) {
     return names;
 }
 
+bool package_name_suggests_gpu(const char *name) {
+    return str_contains(name, "gpu") || str_contains(name, "cuda") || str_contains(name, "-cu1");
+}
+
 bool package_is_library(Knowledge *knowledge, const char *name) {
     const Map *names = knowledge_derived(knowledge, "library packages", list_library_packages);
     const char *suffix = strrchr(name, '-');

@@ -73,5 +73,7 @@ TraitRows packages_with_trait(Knowledge *knowledge, TraitKind trait);
 /* Whether the package holds one of the libraries of data/libraries.tsv, or a part of the toolkit.
  */
 bool package_is_library(Knowledge *knowledge, const char *name);
+/* faiss-gpu, cupy-cuda12x, cudf-cu12. */
+bool package_name_suggests_gpu(const char *name);
 /* The first word of a row's traits that names none, or NULL. */
 const char *unknown_trait(Arena *arena, const char *traits);

@@ -144,7 +144,69 @@ def test_a_part_for_other_gpus_is_a_note(world):
     install(world, containers=[["sm_90a"]])
     report = world.check(**A100)
     assert_healthy(report)
-    assert "app starts without it" in report.text("gpu-too-old")
+    assert "app may do without it" in report.text("gpu-too-old")
+
+
+@pytest.mark.parametrize("name", ["app-kernels", "flash-attn", "vllm"])
+def test_a_part_that_its_requirer_is_made_of(world, name):
+    world.torch()
+    world.distribution("app", "1.0", ["torch", name])
+    install(world, name, containers=[["sm_90"]])
+    assert_finding(world.check(**A100), "gpu-too-old", "error", name)
+
+
+def test_a_binding_cannot_do_without_its_library(world):
+    runtime(world)
+    install(world, "foo", ["libfoo"], needed=["libfoo.so", "libcudart.so.12"])
+    options = {"needed": ["libcudart.so.12"], "containers": [["sm_90"]]}
+    install(world, "libfoo", path="libfoo/lib64/libfoo.so", **options)
+    assert_finding(world.check(**A100), "gpu-too-old", "error", "libfoo")
+
+
+@pytest.mark.parametrize(
+    "name", ["onnxruntime-genai-cuda", "cuda-kernels", "magma-ml", "scikit-ops", "pyqtorch"]
+)
+def test_a_name_like_one_in_the_table_hides_nothing(world, name):
+    install(world, name, containers=[["sm_90"]])
+    assert_finding(world.check(**A100), "gpu-too-old", "error", name)
+
+
+@pytest.mark.parametrize("left", [None, "version https://git-lfs.github.com/spec/v1"])
+def test_a_package_whose_only_binary_is_gone(world, left):
+    world.torch()
+    install(world, requires=["torch"], containers=[["sm_80"]])
+    world.remove(MODULE)
+    if left:
+        world.write(MODULE, left)
+    report = world.check(**A100)
+    assert_finding(report, "library-corrupt", "error", "kernels")
+    assert "_C." not in report.finding("library-corrupt")["summary"]
+
+
+def test_of_two_that_claim_one_file_the_gpu_build_is_kept(world):
+    install(world, "index-cpu", containers=[["sm_80"]])
+    world.distribution("index-gpu", "1.7", files=[MODULE])
+    commands = world.check(**A100).finding("package-mismatch")["fixes"][0]["commands"]
+    assert "index-gpu==1.7" in commands[-1]
+
+
+@pytest.mark.parametrize("layout", ["no RECORD", "egg", "editable"])
+def test_files_that_no_record_lists(world, layout):
+    folder = "/src/project/ops" if layout == "editable" else "ops"
+    world.write(f"{folder}/__init__.py")
+    world.library(f"{folder}/lib/libops.so", containers=[["sm_90"]])
+    if layout == "egg":
+        world.write("my_ops-1.0-py3.12.egg-info/top_level.txt", "ops\n")
+    else:
+        world.distribution("my-ops", "1.0")
+        world.write("my_ops-1.0.dist-info/top_level.txt", "ops\n")
+    if layout == "no RECORD":
+        world.remove("my_ops-1.0.dist-info/RECORD")
+    if layout == "editable":
+        world.write("my_ops.pth", "/src/project\n")
+        origin = {"url": "file:///src/project", "dir_info": {"editable": True}}
+        world.write("my_ops-1.0.dist-info/direct_url.json", json.dumps(origin))
+    assert_finding(world.check(**A100), "gpu-too-old", "error", "my-ops 1.0")
 
 
 def test_a_fault_of_the_framework_is_told_once(world):
@@ -270,6 +332,15 @@ def test_a_conda_environment_without_python(world):
     assert_finding(world.check("/conda", **A100), "cpu-only-build", "error", "llama.cpp")
 
 
+def test_a_conda_package_with_its_gpu_code_in_a_program(world):
+    world.torch()
+    record = {"depends": ["cuda-version >=12.9"], "files": ["lib/libhelper.so", "bin/gmx"]}
+    world.write("/env/conda-meta/gromacs-1-cuda_0.json", json.dumps(record))
+    world.library("/env/lib/libhelper.so")
+    world.program("/env/bin/gmx", containers=[["sm_90"]])
+    assert_finding(world.check(**A100), "gpu-too-old", "error", "gromacs")
+
+
 def test_a_program_that_looks_for_its_back_end(world):
     world.program("/opt/llama/llama-server")
     assert_finding(world.check("/opt/llama/llama-server", **A100), "cpu-only-build", "error")
@@ -298,12 +369,32 @@ def mixed(world):
     ],
 )
 def test_one_package_and_what_it_needs(mixed, tmp_path, recorded, name, verdict, judged):
-    target = ["/env", f"--root={mixed.root}"]
-    if recorded:
-        mixed.whycuda.run("snapshot", *target, "-o", tmp_path / "snapshot")
-        target = [tmp_path / "snapshot"]
-    report = mixed.whycuda.check(*target, f"--package={name}", **A100)
+    report = narrowed(mixed, tmp_path, recorded, name)
     assert (report["verdict"], list(gpu_packages(report))) == (verdict, judged)
+
+
+def narrowed(world, tmp_path, recorded, name):
+    target = ["/env", f"--root={world.root}"]
+    if recorded:
+        world.whycuda.run("snapshot", *target, "-o", tmp_path / "snapshot")
+        target = [tmp_path / "snapshot"]
+    return world.whycuda.check(*target, f"--package={name}", **A100)
+
+
+@pytest.mark.parametrize("recorded", [False, True])
+def test_one_package_still_meets_a_numpy_that_it_does_not_require(world, tmp_path, recorded):
+    world.distribution("numpy", "2.1.0")
+    install(world, source=strings(*NUMPY_1), containers=[["sm_80"]])
+    assert narrowed(world, tmp_path, recorded, "kernels").problems == ["package-mismatch"]
+
+
+@pytest.mark.parametrize("recorded", [False, True])
+def test_a_doubt_about_a_part_counts_once_it_is_asked_about(world, tmp_path, recorded):
+    world.torch()
+    world.distribution("app", "1.0", ["torch", "kernels"])
+    install(world, needed=["libavcodec.so.60"], containers=[["sm_80"]])
+    assert narrowed(world, tmp_path, recorded, "app")["verdict"] == "ok"
+    assert narrowed(world, tmp_path, recorded, "kernels")["verdict"] == "unknown"
 
 
 def test_a_package_that_is_not_installed_is_refused(mixed):
@@ -345,3 +436,17 @@ def test_a_stored_snapshot_with_extensions(world, tmp_path, working_variant):
     report = world.whycuda.check(tmp_path / "old")
     assert report.problems == ["extension-abi-mismatch"] * (not working_variant)
     assert [framework["name"] for framework in report["facts"]["frameworks"]] == ["torch"]
+
+
+@pytest.mark.parametrize(
+    ("package", "problems"), [("ops", ["extension-abi-mismatch"]), ("torch-c-dlpack-ext", [])]
+)
+def test_a_stored_extension_that_its_package_does_without(world, tmp_path, package, problems):
+    world.torch()
+    snapshot = json.loads(world.whycuda.run("snapshot", "/env", f"--root={world.root}").stdout)
+    module = {"name": "pt24.so", "path": f"{SITE}/ops/pt24.so", "needed_by": "torch"}
+    snapshot["target"]["frameworks"][0]["extensions"] = [
+        {"package": package, "module": module, "undefined": ["_ZN3c106absentEv"]}
+    ]
+    (tmp_path / "old").write_text(json.dumps(snapshot))
+    assert world.whycuda.check(tmp_path / "old").problems == problems

@@ -70,7 +70,7 @@ def test_python_m_outranks_path_and_the_project_in_the_working_directory(venv, w
     words = ["--gpu=RTX 5090", "--driver=580"]
     assert venv.run("whycuda", *words, **place).returncode == 1
     done = venv.run("python", "-m", "whycuda", *words, **place)
-    assert done.returncode == 0 and "has none of torch" in done.stdout
+    assert done.returncode == 0 and "has no GPU package" in done.stdout
 
 
 def test_an_environment_that_holds_only_whycuda_is_passed_over(venv, world, tmp_path):

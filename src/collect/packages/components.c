@@ -145,19 +145,14 @@ static bool belongs_to_framework(const Environment *environment, const Package *
 
 /* A gap in a part that its host does without leaves the answer standing. */
 static void state_gaps(Collector *collector, const Target *target, const Gaps *gaps, size_t first) {
-    Arena *arena = collector->arena;
+    Target asked = *target;
+    if (collector->package)
+        target_narrow(collector->arena, collector->knowledge, &asked, collector->package);
     for (size_t i = first; i < target->components.count; i++) {
-        const Component *component = &target->components.items[i];
-        Gaps own = gaps[i - first];
-        if (component->unfound.count)
-            gaps_add(
-                arena, &own, str_format(arena, "whether %s loads", component->name),
-                str_format(arena,
-                           "it links to %s, which no package holds and the loader does not find",
-                           component->unfound.items[0]));
-        FOR_EACH (gap, own)
-            if (!component->dispensable)
-                gaps_put(arena, collector->unchecked, *gap);
+        const Component *component = target_component(&asked, target->components.items[i].name);
+        FOR_EACH (gap, gaps[i - first])
+            if (component && !component->dispensable)
+                gaps_put(collector->arena, collector->unchecked, *gap);
     }
 }
 
@@ -168,9 +163,9 @@ static void discover_all(Environment *environment) {
     Gaps *unchecked = collector->unchecked, own = {0};
     VEC(Gaps) gaps = {0};
     size_t first = target->components.count;
-    StrList wanted = collector->package
-                         ? target_closure(collector->arena, target, collector->package)
-                         : (StrList){0};
+    StrList wanted = collector->package ? target_closure(collector->arena, collector->knowledge,
+                                                         target, collector->package)
+                                        : (StrList){0};
     Map seen = {0};
     collector->unchecked = &own;
     FOR_EACH (package, target->packages) {

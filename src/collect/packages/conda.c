@@ -156,9 +156,12 @@ static void read_record(Reading *reading, const char *path) {
     FOR_EACH (dependency, record.dependencies)
         if (**dependency != '_')
             add_dependency(arena, package, *dependency);
-    /* A package for CUDA without libraries has its GPU code in its programs. */
-    StrList files = record.native_files.count || !version_known(package->cuda) ? record.native_files
-                                                                               : record.programs;
+    /* A package for CUDA may have its GPU code in its programs, unless it loads a back end. */
+    StrList files = record.native_files;
+    if (version_known(package->cuda) &&
+        (!files.count || !package_traits(collector->knowledge, name, NULL)->value[TRAIT_BACKEND]))
+        FOR_EACH (program, record.programs)
+            VEC_PUSH(arena, files, *program);
     FOR_EACH (file, files)
         VEC_PUSH(arena, package->native_files,
                  package->site == prefix ? *file : path_join(arena, prefix, *file));

@@ -100,7 +100,7 @@ static void describe(Collector *collector, Package *package) {
         package->installer = str_slice(collector->arena, installer, package_name_length(installer));
     package->from_conda = str_starts(installer, "conda");
     read_build_tag(collector, package);
-    native_files_of_record(collector, package);
+    package->unlisted = !native_files_of_record(collector, package);
 }
 
 /* By its name alone. Those with GPU binaries join them as they are found. */

@@ -235,9 +235,10 @@ void loading_open_binaries(Loading *loading, Binaries binaries) {
             if (central != (need == NEED_AT_START))
                 continue;
             const Summary *summary = attempt->binary.summary;
-            VEC_PUSH(stack->collector->arena, stack->own_patterns, path_name(attempt->binary.path));
+            map_set(stack->collector->arena, &stack->own_names, path_name(attempt->binary.path),
+                    stack);
             if (summary->soname)
-                VEC_PUSH(stack->collector->arena, stack->own_patterns, summary->soname);
+                map_set(stack->collector->arena, &stack->own_names, summary->soname, stack);
             open_file(loading, attempt->binary.path, need, 0);
             if (attempt->undefined.count && !component->undefined.count) {
                 component->undefined = attempt->undefined;

@@ -2,6 +2,7 @@
 
 #include "base/map.h"
 #include "base/path.h"
+#include "collect/packages/metadata.h"
 #include "collect/python/python.h"
 #include "packaging/name.h"
 
@@ -87,6 +88,23 @@ typedef struct {
     Map listed; /* the paths that some package has */
 } Search;
 
+/* An editable install records the folder of its project as a URL. */
+static Package *project_at(Search *search, const char *folder) {
+    Collector *collector = search->collector;
+    const char *inside = str_format(collector->arena, "%s/", folder);
+    FOR_EACH (package, search->target->packages) {
+        if (!str_ends(package->source, ".dist-info"))
+            continue;
+        const char *origin = metadata_file(collector, package, "direct_url.json");
+        const char *url =
+            str_contains(origin, "\"editable\"") ? str_after(origin, "file://") : NULL;
+        if (url &&
+            str_starts(inside, str_format(collector->arena, "%.*s/", (int)strcspn(url, "\""), url)))
+            return package;
+    }
+    return NULL;
+}
+
 static Package *owner_named(Search *search, const char *module, const char *root) {
     Arena *arena = search->collector->arena;
     const char *name = package_name_normal(arena, module, strlen(module));
@@ -97,6 +115,8 @@ static Package *owner_named(Search *search, const char *module, const char *root
         if (!str_ends(root, "-packages") && str_equal(package->site, root) && *package->release)
             beside = package;
     }
+    if (!beside && !str_ends(root, "-packages"))
+        beside = project_at(search, root);
     if (beside)
         return beside;
     VEC_PUSH(arena, search->target->packages, (Package){name, "", root, root});
@@ -116,12 +136,16 @@ static void search_folder(Search *search, const char *root, int deepest, const c
         StrList next = {0};
         FOR_EACH (folder, level) {
             tree_list(collector->tree, *folder, &names);
+            /* A package keeps binaries in plain folders too, such as lib. */
+            bool in_package = strlist_contains(names, "__init__.py");
             FOR_EACH (name, names) {
                 bool native = str_ends(*name, ".so");
                 if (!native && (depth == deepest || strchr(*name, '.') || seen++ > MOST_ENTRIES))
                     continue;
                 const char *path = path_join(arena, *folder, *name), *top = path + strlen(root) + 1;
-                if (!native && tree_exists(collector->tree, path_join(arena, path, "__init__.py")))
+                if (!native && !str_equal(*name, "__pycache__") &&
+                    (in_package ||
+                     tree_exists(collector->tree, path_join(arena, path, "__init__.py"))))
                     VEC_PUSH(arena, next, path);
                 if (!native || map_get(&search->listed, path) ||
                     !tree_charge(collector->tree, search->target->packages.count))
@@ -154,11 +178,18 @@ void native_files_of_folders(Collector *collector, Target *target) {
         FOR_EACH (file, package->native_files)
             if (!str_ends(package->source, ".json"))
                 map_set(arena, &search.listed, native_file_path(arena, package, *file), &search);
-        if (!str_ends(package->source, ".egg-info") || !str_ends(package->site, "-packages"))
+        if (!package->unlisted || !str_ends(package->site, "-packages") ||
+            package_traits(collector->knowledge, package->name, NULL)->value[TRAIT_PLAIN])
             continue;
-        VEC_PUSH(arena, eggs,
-                 path_join(arena, package->site, str_replace(arena, package->name, "-", "_")));
-        VEC_PUSH(arena, owners, package->name);
+        const char *stated = metadata_file(collector, package, "top_level.txt");
+        StrList modules = str_words(
+            arena, stated ? stated : str_replace(arena, package->name, "-", "_"), " \r\n");
+        FOR_EACH (module, modules) {
+            if (strchr(*module, '.') || strchr(*module, '/'))
+                continue;
+            VEC_PUSH(arena, eggs, path_join(arena, package->site, *module));
+            VEC_PUSH(arena, owners, package->name);
+        }
     }
     for (size_t i = 0; i < eggs.count; i++)
         search_folder(&search, eggs.items[i], DEEPEST_FOLDER, owners.items[i]);
@@ -176,26 +207,26 @@ void native_files_of_folders(Collector *collector, Target *target) {
 
 /* Images are slimmed by deleting the builds for other CUDA versions, which nothing then misses. Nor
  * is a file missed that the source folder of an editable install has. */
-static bool has_present_variant(Collector *collector, const Package *package, const char *file) {
-    FOR_EACH (other, package->native_files)
-        if (*other != file && (paths_are_variants(*other, file) || str_ends(*other, file)) &&
-            tree_exists(collector->tree, native_file_path(collector->arena, package, *other)))
-            return true;
-    return false;
-}
-
 static void find_lost(Collector *collector, Package *package) {
+    Arena *arena = collector->arena;
+    StrList gone = {0}, present = {0};
     FOR_EACH (file, package->native_files) {
         FileInfo info;
-        const char *path = native_file_path(collector->arena, package, *file);
-        int error = tree_lstat(collector->tree, path, &info);
-        if (package->lost_files.count == MOST_LOST)
-            return;
-        if ((error == ENOENT || error == ENOTDIR) &&
-            tree_charge(collector->tree, package->native_files.count) &&
-            !has_present_variant(collector, package, *file))
-            VEC_PUSH(collector->arena, package->lost_files, *file);
+        int error = tree_lstat(collector->tree, native_file_path(arena, package, *file), &info);
+        StrList *list = error == ENOENT || error == ENOTDIR ? &gone : &present;
+        VEC_PUSH(arena, *list, *file);
     }
+    Map stand_ins = {0};
+    for (size_t i = 0; gone.count && i < present.count; i++) {
+        const char *file = present.items[i];
+        if (*file == '/' && !package->from_conda)
+            map_set(arena, &stand_ins, path_name(file), package);
+        map_set(arena, &stand_ins, path_without_numbers(arena, file), package);
+    }
+    FOR_EACH (file, gone)
+        if (package->lost_files.count < MOST_LOST && !map_get(&stand_ins, path_name(*file)) &&
+            !map_get(&stand_ins, path_without_numbers(arena, *file)))
+            VEC_PUSH(arena, package->lost_files, *file);
 }
 
 void native_files_verify(Collector *collector, Target *target) {

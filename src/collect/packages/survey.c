@@ -51,18 +51,32 @@ static bool is_worth_reading(const Environment *environment, const Traits *trait
            library_kind(environment->collector->knowledge, name).role == ROLE_NONE;
 }
 
-static bool is_listed(Binaries binaries, const Summary *summary) {
-    FOR_EACH (binary, binaries)
-        if (summary->info.inode && binary->summary->info.inode == summary->info.inode &&
-            binary->summary->info.device == summary->info.device)
+/* False for a further name of a file that was met. */
+static bool is_first_name(Arena *arena, Map *met, const Summary *summary) {
+    const char *identity = str_format(arena, "%llx:%llx", (unsigned long long)summary->info.device,
+                                      (unsigned long long)summary->info.inode);
+    bool first = !summary->info.inode || !map_get(met, identity);
+    map_set(arena, met, identity, met);
+    return first;
+}
+
+bool declares_gpu_use(const Environment *environment, const Package *package) {
+    Knowledge *knowledge = environment->collector->knowledge;
+    FOR_EACH (requirement, package->requirements)
+        if (!requirement->optional &&
+            (package_traits(knowledge, requirement->name, NULL)->value[TRAIT_FRAMEWORK] ||
+             package_is_library(knowledge, requirement->name)))
             return true;
-    return false;
+    const Traits *traits = package_traits(knowledge, package->name, package->release);
+    return package_name_suggests_gpu(package->name) || traits->value[TRAIT_HOST] ||
+           traits->value[TRAIT_GPU] || traits->value[TRAIT_STARTS];
 }
 
 Survey survey_package(Environment *environment, const Package *package, const Traits *traits) {
     Collector *collector = environment->collector;
     Survey survey = {.only_driver = true};
     Binaries damaged = {0};
+    Map met = {0};
     FOR_EACH (framework, environment->frameworks)
         if (str_equal((*framework)->component.name, traits->value[TRAIT_HOST]))
             survey.host = *framework;
@@ -71,7 +85,9 @@ Survey survey_package(Environment *environment, const Package *package, const Tr
             continue;
         const char *path = native_file_path(collector->arena, package, *file);
         const Summary *summary = summaries_get(collector->summaries, path, PART_HINTS);
-        if (summary->state == BINARY_DAMAGED || summary->state == BINARY_UNREADABLE)
+        if (summary->state == BINARY_DAMAGED || summary->state == BINARY_UNREADABLE ||
+            (summary->state == BINARY_NOT_ELF && is_extension_module(path) &&
+             declares_gpu_use(environment, package)))
             VEC_PUSH(collector->arena, damaged, (Binary){path, summary});
         if (summary->state != BINARY_OK || !summary->loadable)
             continue;
@@ -79,7 +95,7 @@ Survey survey_package(Environment *environment, const Package *package, const Tr
         LibraryRole named = highest_role(collector->knowledge, summary->may_open);
         bool uses_cuda = host || summary->has_gpu_code || named > ROLE_DRIVER ||
                          highest_role(collector->knowledge, summary->needed);
-        if ((!uses_cuda && !named) || is_listed(survey.binaries, summary))
+        if ((!uses_cuda && !named) || !is_first_name(collector->arena, &met, summary))
             continue;
         VEC_PUSH(collector->arena, survey.binaries, (Binary){path, summary});
         survey.only_driver &= !uses_cuda;
@@ -88,10 +104,8 @@ Survey survey_package(Environment *environment, const Package *package, const Tr
     }
     /* What a damaged file held cannot be known, so it counts where the package has to do with CUDA.
      */
-    bool related = survey.binaries.count || survey.host;
-    FOR_EACH (requirement, package->requirements)
-        FOR_EACH (framework, environment->frameworks)
-            related |= str_equal(requirement->name, (*framework)->component.package);
+    bool related = damaged.count &&
+                   (survey.binaries.count || survey.host || declares_gpu_use(environment, package));
     FOR_EACH (binary, damaged) {
         if (related) {
             VEC_PUSH(collector->arena, survey.binaries, *binary);

@@ -13,9 +13,12 @@ static const char *file_name(const Load *load) {
     return path_name(load->name);
 }
 
-static bool is_own(const Stack *stack, const Load *load) {
+bool stack_owns(const Stack *stack, const Load *load) {
+    const char *name = file_name(load);
+    if (map_get(&stack->own_names, name))
+        return true;
     FOR_EACH (pattern, stack->own_patterns)
-        if (str_matches(file_name(load), *pattern))
+        if (str_matches(name, *pattern))
             return true;
     return false;
 }
@@ -78,7 +81,7 @@ Library stack_library(Stack *stack, const Load *load, Need need) {
                                ? file_name(load->parent)
                                : stack->component->name};
     library.kind = library_kind(collector->knowledge, library.name);
-    library.own = library.kind.role == ROLE_NONE && is_own(stack, load);
+    library.own = library.kind.role == ROLE_NONE && stack_owns(stack, load);
     library.coverage = library.own ? stack->own_coverage : COVER_ANY;
     if (!load->summary) {
         describe_absence(stack, load, &library);
@@ -185,7 +188,7 @@ static bool is_beside_the_point(const Stack *stack, const Library *library, bool
 static bool is_worth_a_fact(Stack *stack, const Load *load) {
     if (str_equal(load->path, stack->target->python.interpreter))
         return false;
-    return !load_succeeded(load) || load->summary->cut_short || is_own(stack, load) ||
+    return !load_succeeded(load) || load->summary->cut_short || stack_owns(stack, load) ||
            library_kind(stack->collector->knowledge,
                         load->summary->soname ? load->summary->soname : file_name(load))
                    .role != ROLE_NONE;
@@ -231,7 +234,7 @@ static ReadAhead *read_ahead(Stack *stack, Loads loads) {
     for (size_t i = stack->joined_at; i < loads.count; i++) {
         const Load *load = loads.items[i];
         Library library = {.kind = library_kind(collector->knowledge, file_name(load))};
-        library.own = library.kind.role == ROLE_NONE && is_own(stack, load);
+        library.own = library.kind.role == ROLE_NONE && stack_owns(stack, load);
         unsigned parts = (library.kind.role ? PART_IDENTITY : 0) |
                          (holds_code_that_matters(&library) ? PART_CODE : 0);
         if (load_succeeded(load) && (parts & ~load->summary->parts))

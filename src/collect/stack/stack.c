@@ -144,9 +144,8 @@ static const Load *driver_caller(const Stack *stack) {
         return runtime;
     Loads loads = process_loads(stack->process);
     FOR_EACH (load, loads)
-        FOR_EACH (pattern, stack->own_patterns)
-            if (load_succeeded(*load) && str_matches(path_name((*load)->name), *pattern))
-                return *load;
+        if (load_succeeded(*load) && stack_owns(stack, *load))
+            return *load;
     return NULL;
 }
 

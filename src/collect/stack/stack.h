@@ -2,6 +2,7 @@
  * does when it is imported and used, and stack_finish() turns the result into facts. */
 #pragma once
 
+#include "base/map.h"
 #include "collect/collector.h"
 
 typedef struct {
@@ -11,13 +12,16 @@ typedef struct {
     Component *component;
     Process *process;
     VEC(Need) needs;      /* of each load of the process */
-    StrList own_patterns; /* file names of the component's own libraries */
+    StrList own_patterns; /* file names of the component's own libraries ... */
+    Map own_names;        /* ... and those that are known exactly, which may be thousands */
     StrList only_named;   /* the libraries that were opened because a string names them */
     size_t joined_at;     /* the loads before this one are its host's; 0 without a host */
     Coverage own_coverage;
     StrList library_folders; /* see copies.h; filled in when first needed */
     bool folders_listed;
 } Stack;
+
+bool stack_owns(const Stack *stack, const Load *load);
 
 /* `program` is the interpreter, program or library that starts the process; it may be NULL. */
 Stack stack_start(Collector *collector, const Host *host, Target *target, Component *component,

@@ -5,7 +5,7 @@
 
 typedef VEC(const Package *) Rivals;
 
-/* The first is the one to keep, unless another is named for the CUDA in use. */
+/* The first is the one to keep, unless another is named for the GPU or the CUDA in use. */
 static void report_rivals(Judge *judge, const char *name, Rivals rivals, bool fatal) {
     Arena *arena = judge->arena;
     const Component *component = target_component(&judge->facts->target, name);
@@ -20,6 +20,9 @@ static void report_rivals(Judge *judge, const char *name, Rivals rivals, bool fa
     FOR_EACH (rival, rivals)
         finding_evidence(judge, finding, (*rival)->name, (*rival)->source, "%s", (*rival)->release);
     const Package *kept = rivals.items[0];
+    FOR_EACH (rival, rivals)
+        if (!package_name_suggests_gpu(kept->name) && package_name_suggests_gpu((*rival)->name))
+            kept = *rival;
     FOR_EACH (rival, rivals)
         if (component && str_contains((*rival)->name,
                                       str_format(arena, "cuda%d", component->cuda.value.part[0])))

@@ -12,6 +12,7 @@ typedef struct {
     Architecture architecture;
     const char *gpu_title; /* "the Tesla K40c (sm_35)" */
     uint64_t largest_own;  /* bytes of GPU code in the component's largest library */
+    Fit best_own;          /* of its own libraries */
 } Pairing;
 
 typedef enum { WEIGHT_MAIN, WEIGHT_CORE, WEIGHT_FEATURE, WEIGHT_PERIPHERAL, WEIGHT_IDLE } Weight;
@@ -27,8 +28,11 @@ static Fit fit_of(const Pairing *pairing, const Library *library) {
  */
 static Weight weight_among_own(const Pairing *pairing, const Library *library) {
     Weight weight = WEIGHT_MAIN;
+    Fit fit = fit_of(pairing, library);
+    if (fit == pairing->best_own)
+        return weight;
     FOR_EACH (other, pairing->component->libraries) {
-        if (!other->own || fit_of(pairing, other) <= fit_of(pairing, library))
+        if (!other->own || fit_of(pairing, other) <= fit)
             continue;
         if (other->code.bytes * MAIN_SHARE >= library->code.bytes ||
             paths_are_variants(other->name, library->name))
@@ -310,6 +314,15 @@ static void judge_pairing(const Pairing *pairing) {
     }
 }
 
+static Fit best_own_fit(const Component *component, const Gpu *gpu) {
+    Fit best = 0;
+    FOR_EACH (library, component->libraries) {
+        Fit fit = library->own ? code_fit(&library->code, library->coverage, gpu->capability) : 0;
+        best = fit > best ? fit : best;
+    }
+    return best;
+}
+
 static uint64_t largest_own_code(const Component *component) {
     uint64_t largest = 0;
     FOR_EACH (library, component->libraries)
@@ -330,6 +343,6 @@ void judge_gpu_code(Judge *judge, const Component *component) {
         judge_pairing(&(Pairing){
             judge, component, *gpu, architecture_of(judge->knowledge, (*gpu)->capability),
             str_equal(name, arch) ? arch : str_format(judge->arena, "the %s (%s)", name, arch),
-            largest_own_code(component)});
+            largest_own_code(component), best_own_fit(component, *gpu)});
     }
 }

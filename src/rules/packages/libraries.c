@@ -13,9 +13,12 @@ static void report_corrupt(Judge *judge, const Component *component, const Libra
         str_equal(library->name, component->name) || str_equal(library->path, component->path)
             ? ""
             : str_format(judge->arena, ", which %s needs,", component->name);
+    const char *file = component->discovered && library->own
+                           ? str_format(judge->arena, "a file of %s", component->name)
+                           : str_format(judge->arena, "%s%s", library->name, user);
     Finding *finding =
         finding_add(judge, CAUSE_LIBRARY_CORRUPT, loads ? SEVERITY_WARNING : severity_of(library),
-                    CERTAIN, library->name, "%s%s %s", library->name, user, library->problem);
+                    CERTAIN, library->name, "%s %s", file, library->problem);
     finding->before_gpu = library->need == NEED_AT_START;
     evidence_of_load(judge, finding, "file", library);
     finding->confirm =

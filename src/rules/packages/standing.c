@@ -23,9 +23,7 @@ static Finding *like_in_framework(const Judge *judge, const Finding *finding) {
 }
 
 static bool is_about_machine(Cause cause) {
-    return cause == CAUSE_GPU_TOO_OLD || cause == CAUSE_GPU_TOO_NEW ||
-           cause == CAUSE_PTX_JIT_STALL || cause == CAUSE_PTX_TOO_NEW ||
-           cause == CAUSE_DRIVER_TOO_OLD;
+    return cause_descriptor(cause)->misfit;
 }
 
 static bool has_company(const Target *target, const Component *component) {
@@ -39,6 +37,8 @@ static Severity worst_allowed(const Judge *judge, const Component *component,
                               const Finding *finding) {
     const Traits *traits = component_traits(judge->knowledge, component);
     bool works_on_cpu = str_equal(traits->value[TRAIT_GPU], "optional") && !finding->before_gpu;
+    if (component->standing_unknown && is_about_machine(finding->cause))
+        return SEVERITY_WARNING;
     /* A part for some GPUs only is asked for on those alone. */
     if (component->dispensable)
         return works_on_cpu ||
@@ -67,7 +67,9 @@ static bool weigh(Judge *judge, const Component *component, Finding *finding) {
     Finding *like = is_about_machine(finding->cause) ? like_in_framework(judge, finding) : NULL;
     bool is_note = finding->severity == SEVERITY_NOTE;
     finding->subject = component->package;
-    if (awaits_reinstall(judge, finding))
+    if (awaits_reinstall(judge, finding) ||
+        (component->standing_unknown &&
+         component_traits(judge->knowledge, component)->value[TRAIT_MAY_LACK]))
         return false;
     if ((is_note && (component->host || component->dispensable)) ||
         (like && (is_note || component->dispensable)))
@@ -81,7 +83,7 @@ static bool weigh(Judge *judge, const Component *component, Finding *finding) {
         return true;
     finding->severity = allowed;
     if (component->dispensable && component->required_by)
-        finding->summary = str_format(judge->arena, "%s; %s starts without it", finding->summary,
+        finding->summary = str_format(judge->arena, "%s; %s may do without it", finding->summary,
                                       component->required_by);
     return true;
 }
