@@ -9,6 +9,7 @@ import os
 import re
 import subprocess
 import sys
+import zlib
 from pathlib import Path
 
 import pytest
@@ -51,6 +52,13 @@ def cited_lines(findings):
     return lines
 
 
+def needs_libarchive(data):
+    """zstd, xz or bzip2, which the page is built without; also within gzip."""
+    while data.startswith(b"\x1f\x8b"):
+        data = zlib.decompressobj(wbits=31).decompress(data)
+    return data.startswith((b"\x28\xb5\x2f\xfd", b"\xfd7zXZ", b"BZh"))
+
+
 def difference(whycuda, page, path):
     """How the page's answer differs from the command's, or None."""
     beside = path.with_suffix(".flags")
@@ -60,9 +68,12 @@ def difference(whycuda, page, path):
         for name in ("--gpu", "--driver")
     )
     content = base64.b64encode(path.read_bytes()).decode()
-    fields = {"gpu": ",".join(gpus), "driver": "".join(drivers[-1:])}
+    # The page's field holds one line.
+    fields = {"gpu": ",".join(gpus).replace("\n", ","), "driver": "".join(drivers[-1:])}
     answer = page.evaluate(EXPLAIN, {"name": path.name, "content": content, **fields})
     done = whycuda.run("explain", "--format=all", path.name, *flags, cwd=path.parent)
+    if "this page reads only gzip" in answer["shown"]:
+        return None if needs_libarchive(path.read_bytes()) else "refused what it can unpack"
     if done.returncode == 2:
         refusal = done.stderr.strip().removeprefix("whycuda: ")
         return None if refusal in answer["shown"] else f"did not say: {refusal}"
