@@ -103,8 +103,10 @@ char *decode_text(Arena *arena, const void *bytes, size_t length) {
 }
 
 char *decode_lines(Arena *arena, const void *bytes, size_t length) {
-    char *text = decode_text(arena, bytes, length), *to = text;
-    for (const char *from = text; *from; from++)
+    char *text = decode_text(arena, bytes, length), *to = strchr(text, '\r');
+    if (!to)
+        return text;
+    for (const char *from = to; *from; from++)
         if (*from != '\r' || from[1] != '\n')
             *to++ = (char)(*from == '\r' ? '\n' : *from);
     *to = '\0';

@@ -100,11 +100,13 @@ StrList loader_cache_lookup(Arena *arena, Tree *tree, const LoaderCache *cache, 
     size_t size = strlen(name) + 1;
     for (uint64_t i = 0; i < cache->count && !table.failed; i++) {
         uint64_t at = cache->entries + i * cache->entry_size;
-        uint32_t flags = cursor_u32(cursor_at(&table, at)), key = cursor_u32(&table);
+        uint64_t start = cache->strings + cursor_u32(cursor_at(&table, at + sizeof(uint32_t)));
+        /* Most names begin alike, and few end where this one does. */
+        if (start > table.size || size > table.size - start || table.data[start + size - 1] ||
+            memcmp(table.data + start, name, size) != 0)
+            continue;
         uint32_t value = cursor_u32(&table);
-        uint64_t start = cache->strings + key;
-        if (start > table.size || size > table.size - start ||
-            memcmp(table.data + start, name, size) != 0 || !is_for_machine(flags, machine))
+        if (!is_for_machine(cursor_u32(cursor_at(&table, at)), machine))
             continue;
         const char *path = cursor_string_at(cache->data, cache->strings + value, LONGEST_PATH);
         if (path)

@@ -238,13 +238,34 @@ static bool has_lost_gpu_files(const Environment *environment, const Package *pa
            (!package->unrelated || declares_gpu_use(environment, package));
 }
 
+static bool is_candidate(const Environment *environment, const Package *package,
+                         const Traits *traits) {
+    Collector *collector = environment->collector;
+    return !traits->value[TRAIT_PLAIN] && !traits->value[TRAIT_PART_OF] &&
+           (package->native_files.count || traits->value[TRAIT_COMPILES]) &&
+           !package_is_library(collector->knowledge, package->name) &&
+           was_loaded(collector, package) && !is_plain_conda_package(environment, package, traits);
+}
+
+ReadAhead *discover_ahead(const Environment *environment) {
+    Collector *collector = environment->collector;
+    ReadJobs jobs = {0};
+    FOR_EACH (package, environment->target->packages) {
+        if (!package->native_files.count)
+            continue;
+        const Traits *traits =
+            package_traits(collector->knowledge, package->name, package->release);
+        if (!traits->value[TRAIT_FRAMEWORK] && !traits->value[TRAIT_COMPILES] &&
+            is_candidate(environment, package, traits))
+            survey_add_jobs(environment, package, traits, &jobs);
+    }
+    return read_ahead_start(collector->arena, collector->tree, collector->summaries, jobs);
+}
+
 void discover_package(Environment *environment, Package *package) {
     Collector *collector = environment->collector;
     const Traits *traits = package_traits(collector->knowledge, package->name, package->release);
-    if (traits->value[TRAIT_PLAIN] || traits->value[TRAIT_PART_OF] ||
-        (!package->native_files.count && !traits->value[TRAIT_COMPILES]) ||
-        package_is_library(collector->knowledge, package->name) ||
-        !was_loaded(collector, package) || is_plain_conda_package(environment, package, traits))
+    if (!is_candidate(environment, package, traits))
         return;
     /* The binaries of a package that brings its own compiler are that compiler. What nvcc is to
      * compile may have been built ahead. */

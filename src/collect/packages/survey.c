@@ -72,6 +72,14 @@ bool declares_gpu_use(const Environment *environment, const Package *package) {
            traits->value[TRAIT_GPU] || traits->value[TRAIT_STARTS];
 }
 
+void survey_add_jobs(const Environment *environment, const Package *package, const Traits *traits,
+                     ReadJobs *jobs) {
+    Arena *arena = environment->collector->arena;
+    FOR_EACH (file, package->native_files)
+        if (is_worth_reading(environment, traits, *file))
+            VEC_PUSH(arena, *jobs, (ReadJob){native_file_path(arena, package, *file), PART_HINTS});
+}
+
 Survey survey_package(Environment *environment, const Package *package, const Traits *traits) {
     Collector *collector = environment->collector;
     Survey survey = {.only_driver = true};

@@ -2,6 +2,7 @@
 #pragma once
 
 #include "base/map.h"
+#include "binary/read_ahead.h"
 #include "collect/stack/stack.h"
 
 /* A framework's process, into which the packages that are built on it are loaded. */
@@ -36,6 +37,9 @@ typedef struct {
 } Survey;
 
 Survey survey_package(Environment *environment, const Package *package, const Traits *traits);
+/* Adds what survey_package() will read. */
+void survey_add_jobs(const Environment *environment, const Package *package, const Traits *traits,
+                     ReadJobs *jobs);
 /* Whether its name, its requirements or its row say so, for where its files cannot. */
 bool declares_gpu_use(const Environment *environment, const Package *package);
 /* Whether it is one of the host's own libraries. `host` may be NULL. */
