@@ -13,16 +13,6 @@ static const char *file_name(const Load *load) {
     return path_name(load->name);
 }
 
-bool stack_owns(const Stack *stack, const Load *load) {
-    const char *name = file_name(load);
-    if (map_get(&stack->own_names, name))
-        return true;
-    FOR_EACH (pattern, stack->own_patterns)
-        if (str_matches(name, *pattern))
-            return true;
-    return false;
-}
-
 static void describe_absence(Stack *stack, const Load *load, Library *library) {
     library->state = LIBRARY_MISSING;
     if (load->rejected_path) {

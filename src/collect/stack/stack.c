@@ -137,6 +137,16 @@ static void open_cudnn_parts(Stack *stack) {
     }
 }
 
+bool stack_owns(const Stack *stack, const Load *load) {
+    const char *name = path_name(load->name);
+    if (map_get(&stack->own_names, name))
+        return true;
+    FOR_EACH (pattern, stack->own_patterns)
+        if (str_matches(name, *pattern))
+            return true;
+    return false;
+}
+
 /* The runtime opens the driver. Where it is linked in, the file that holds it does. */
 static const Load *driver_caller(const Stack *stack) {
     const Load *runtime = stack_find(stack, "libcudart");
