@@ -29,7 +29,7 @@ def test_drivers_must_agree(whycuda):
     [
         ("--os=Windows", "--os=windows"),
         ("--cpu=arm64", "--cpu=aarch64"),
-        ("--timeout=2m", "--json"),
+        ("--timeout=2m", "--timeout=120"),
     ],
 )
 def test_a_choice_as_people_spell_it(whycuda, typed, plain):

@@ -22,6 +22,8 @@ LEFT_OUT = {
     "Library.code_source": "only a pasted report or a plan has it",
     "Library.code_range": "only a pasted report has it",
     "Library.mapped": "only a running command has it",
+    "Package.unlisted": "the files that it has searched for are stored",
+    "Component.standing_unknown": "it is derived from a snapshot's extensions",
     "CompilerFamily.COMPILER_FAMILIES": "a count",
     "StepKind.STEP_COUNT": "a count",
     "Outcome.OUTCOME_COUNT": "a count",
