@@ -19,7 +19,7 @@ HARMLESS = """
     getdents64 getegid geteuid getgid getgroups getpid getrandom getuid ioctl lseek lstat madvise
     mmap mprotect mremap munmap newfstatat openat pread64 prlimit64 read readlink readlinkat rseq
     rt_sigaction rt_sigprocmask sched_getaffinity set_robust_list set_tid_address stat statfs statx
-    sysinfo syslog uname write
+    sysinfo syslog uname write clone clone3 exit
 """
 
 
@@ -98,6 +98,8 @@ def effects(words, trace):
     assert start[0] == "execve"
     allowed = {
         "openat": r'[^"]*"(?:[^"\\]|\\.)*", O_RDONLY(?!.*O_(CREAT|TRUNC|TMPFILE))',
+        "clone": r".*CLONE_THREAD",  # a thread, and no process
+        "clone3": r".*CLONE_THREAD",
         "write": r"[12],",
         "ioctl": r"\d+, (TCGETS|TIOCGWINSZ)",
         "mmap": r"(?!.*PROT_WRITE.*MAP_SHARED)",
