@@ -63,13 +63,14 @@ def difference(whycuda, page, path):
     """How the page's answer differs from the command's, or None."""
     beside = path.with_suffix(".flags")
     flags = json.loads(beside.read_text()) if beside.exists() else []
+    # The page's field holds one line, so the command is given that line too.
+    flags = [flag.replace("\n", ",") for flag in flags]
     gpus, drivers = (
         [flag.partition("=")[2] for flag in flags if flag.startswith(name)]
         for name in ("--gpu", "--driver")
     )
     content = base64.b64encode(path.read_bytes()).decode()
-    # The page's field holds one line.
-    fields = {"gpu": ",".join(gpus).replace("\n", ","), "driver": "".join(drivers[-1:])}
+    fields = {"gpu": ",".join(gpus), "driver": "".join(drivers[-1:])}
     answer = page.evaluate(EXPLAIN, {"name": path.name, "content": content, **fields})
     done = whycuda.run("explain", "--format=all", path.name, *flags, cwd=path.parent)
     if "this page reads only gzip" in answer["shown"]:
