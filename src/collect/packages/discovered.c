@@ -230,12 +230,12 @@ static bool is_plain_conda_package(const Environment *environment, const Package
     return true;
 }
 
-static bool has_lost_gpu_files(const Environment *environment, const Package *package) {
+static bool has_lost_gpu_files(Knowledge *knowledge, const Package *package) {
     FOR_EACH (file, package->lost_files)
         if (str_contains(*file, "cuda"))
             return true;
     return package->lost_files.count &&
-           (!package->unrelated || declares_gpu_use(environment, package));
+           (!package->unrelated || declares_gpu_use(knowledge, package));
 }
 
 static bool is_candidate(const Environment *environment, const Package *package,
@@ -272,7 +272,7 @@ void discover_package(Environment *environment, Package *package) {
     bool is_compiler = str_equal(traits->value[TRAIT_COMPILES], "");
     Survey survey = is_compiler ? (Survey){0} : survey_package(environment, package, traits);
     bool by_row = traits->value[TRAIT_COMPILES] || traits->value[TRAIT_BACKEND] ||
-                  has_lost_gpu_files(environment, package);
+                  has_lost_gpu_files(collector->knowledge, package);
     /* A video library or a monitor names the driver, and is no concern of whoever requires it. */
     if (!by_row && (!survey.binaries.count ||
                     (survey.only_driver && is_required(environment->target, package))))

@@ -85,12 +85,17 @@ bool native_files_of_record(Collector *collector, Package *package) {
 typedef struct {
     Collector *collector;
     Target *target;
-    Map listed; /* the paths that some package has */
+    Map listed;   /* the paths that some package has */
+    Map projects; /* a source folder to its editable install, as a position among the packages */
 } Search;
 
 /* An editable install records the folder of its project as a URL. */
 static Package *project_at(Search *search, const char *folder) {
     Collector *collector = search->collector;
+    Package *first = search->target->packages.items;
+    const size_t *known = map_get(&search->projects, folder);
+    if (known)
+        return first + *known;
     const char *inside = str_format(collector->arena, "%s/", folder);
     FOR_EACH (package, search->target->packages) {
         if (!str_ends(package->source, ".dist-info"))
@@ -98,9 +103,13 @@ static Package *project_at(Search *search, const char *folder) {
         const char *origin = metadata_file(collector, package, "direct_url.json");
         const char *url =
             str_contains(origin, "\"editable\"") ? str_after(origin, "file://") : NULL;
-        if (url &&
-            str_starts(inside, str_format(collector->arena, "%.*s/", (int)strcspn(url, "\""), url)))
-            return package;
+        if (!url || !str_starts(inside, str_format(collector->arena, "%.*s/",
+                                                   (int)strcspn(url, "\""), url)))
+            continue;
+        size_t position = (size_t)(package - first);
+        map_set(collector->arena, &search->projects, folder,
+                arena_copy(collector->arena, &position, sizeof position));
+        return package;
     }
     return NULL;
 }

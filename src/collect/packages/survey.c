@@ -60,8 +60,7 @@ static bool is_first_name(Arena *arena, Map *met, const Summary *summary) {
     return first;
 }
 
-bool declares_gpu_use(const Environment *environment, const Package *package) {
-    Knowledge *knowledge = environment->collector->knowledge;
+bool declares_gpu_use(Knowledge *knowledge, const Package *package) {
     FOR_EACH (requirement, package->requirements)
         if (!requirement->optional &&
             (package_traits(knowledge, requirement->name, NULL)->value[TRAIT_FRAMEWORK] ||
@@ -95,7 +94,7 @@ Survey survey_package(Environment *environment, const Package *package, const Tr
         const Summary *summary = summaries_get(collector->summaries, path, PART_HINTS);
         if (summary->state == BINARY_DAMAGED || summary->state == BINARY_UNREADABLE ||
             (summary->state == BINARY_NOT_ELF && is_extension_module(path) &&
-             declares_gpu_use(environment, package)))
+             declares_gpu_use(collector->knowledge, package)))
             VEC_PUSH(collector->arena, damaged, (Binary){path, summary});
         if (summary->state != BINARY_OK || !summary->loadable)
             continue;
@@ -112,8 +111,8 @@ Survey survey_package(Environment *environment, const Package *package, const Tr
     }
     /* What a damaged file held cannot be known, so it counts where the package has to do with CUDA.
      */
-    bool related = damaged.count &&
-                   (survey.binaries.count || survey.host || declares_gpu_use(environment, package));
+    bool related = damaged.count && (survey.binaries.count || survey.host ||
+                                     declares_gpu_use(collector->knowledge, package));
     FOR_EACH (binary, damaged) {
         if (related) {
             VEC_PUSH(collector->arena, survey.binaries, *binary);

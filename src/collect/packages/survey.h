@@ -41,6 +41,6 @@ Survey survey_package(Environment *environment, const Package *package, const Tr
 void survey_add_jobs(const Environment *environment, const Package *package, const Traits *traits,
                      ReadJobs *jobs);
 /* Whether its name, its requirements or its row say so, for where its files cannot. */
-bool declares_gpu_use(const Environment *environment, const Package *package);
+bool declares_gpu_use(Knowledge *knowledge, const Package *package);
 /* Whether it is one of the host's own libraries. `host` may be NULL. */
 bool host_owns(const HostProcess *host, const char *soname);
