@@ -3,20 +3,17 @@
 import hashlib
 import io
 import json
-import os
-import pty
 import random
 import struct
-import subprocess
 import tarfile
 import zlib
 
 import pytest
 from support import binaries, images, machines
-from support.command import BINARY
 from support.environments import SITE, SYSTEM, assert_healthy, compiled, loaded
 from support.image_world import Image
 from support.images import COMPRESSORS, docker_save, oci_files, tar_of, tar_with
+from support.terminal import on_terminal
 
 A100 = {"gpu": "A100", "driver": "580.65.06"}
 RUNTIME = f"{SITE}/nvidia/cuda_runtime/lib"[1:]
@@ -309,15 +306,11 @@ def test_a_library_whose_tables_follow_much_code_is_read_in_one_pass(image, whyc
     binaries.library(image.path("torch/lib/libtorch_cuda.so"), sections=sections)
     path = image.save(COMPRESSORS["gzip"](tar_of(image.root)))
     assert whycuda.check(path, gpu="V100", driver="580").problems == ["gpu-too-old"]
-    primary, secondary = pty.openpty()
-    command = [BINARY, "check", path, "--gpu=A100", "--driver=580"]
-    subprocess.run(command, stdout=subprocess.DEVNULL, stderr=secondary, check=True)
-    os.close(secondary)
-    bar = os.read(primary, 4096)
-    os.close(primary)
-    assert b"reading [===" in bar
-    assert bar.endswith(b"\r\x1b[K")
-    assert whycuda.run(*command[1:]).stderr == ""
+    words = ["check", path, "--gpu=A100", "--driver=580"]
+    bar = on_terminal(whycuda, *words, stream="stderr")
+    assert "reading [===" in bar
+    assert bar.endswith("\r\x1b[K")
+    assert whycuda.run(*words).stderr == ""
 
 
 def test_a_file_that_was_not_kept_is_decompressed_again(image, whycuda):

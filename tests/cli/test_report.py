@@ -1,17 +1,12 @@
 """What reaches a terminal, a pipe and a JSON reader. tests/unit/test_report.c has the layout."""
 
-import contextlib
-import fcntl
 import os
-import pty
 import re
-import struct
-import subprocess
-import termios
 
 import pytest
 from support.binaries import library
-from support.command import BINARY, REPOSITORY
+from support.command import REPOSITORY
+from support.terminal import on_terminal
 
 H100 = ["--gpu", "H100", "--driver", "580"]
 A100 = ["--gpu", "A100", "--driver", "580"]
@@ -27,22 +22,6 @@ def kernels(tmp_path):
         runpath="$ORIGIN/lib",
         containers=[["sm_90", "compute_90"], ["sm_90"], ["sm_90", "compute_90"]],
     )
-
-
-def on_terminal(whycuda, *words, columns=80, env=None):
-    screen, terminal = pty.openpty()
-    fcntl.ioctl(terminal, termios.TIOCSWINSZ, struct.pack("4H", 24, columns, 0, 0))
-    environment = {**whycuda.environment, "TERM": "xterm", **(env or {})}
-    shown = b""
-    with subprocess.Popen([BINARY, *words], env=environment, stdout=terminal) as process:
-        os.close(terminal)
-        # Linux ends a terminal whose other side has closed with EIO.
-        with contextlib.suppress(OSError):
-            while chunk := os.read(screen, 4096):
-                shown += chunk
-    os.close(screen)
-    assert process.returncode in (0, 1)
-    return shown.decode().replace("\r\n", "\n")
 
 
 @pytest.mark.parametrize(
