@@ -18,11 +18,45 @@ const char *cursor_string_at(Cursor table, uint64_t position, size_t longest) {
     return cursor_string(&table);
 }
 
+typedef unsigned char Bytes16 __attribute__((vector_size(16), aligned(1), may_alias));
+typedef uint64_t Halves __attribute__((vector_size(16)));
+enum { STRIDE = 64 };
+
+/* Where the first two bytes and the last one match, at each of 16 positions. */
+static Halves candidates(const unsigned char *data, const unsigned char *bytes, size_t length) {
+    size_t second = length > 1, last = length - 1;
+    return (Halves)((*(const Bytes16 *)data == bytes[0]) &
+                    (*(const Bytes16 *)(data + second) == bytes[second]) &
+                    (*(const Bytes16 *)(data + last) == bytes[last]));
+}
+
+/* The first position from `at` on at which a stride holds a candidate, or is not whole. */
+static size_t skip_strides(const Cursor *cursor, size_t at, const unsigned char *bytes,
+                           size_t length) {
+    for (; cursor->size - at >= STRIDE + length; at += STRIDE) {
+        const unsigned char *data = cursor->data + at;
+        Halves any = candidates(data, bytes, length) | candidates(data + 16, bytes, length) |
+                     candidates(data + 32, bytes, length) | candidates(data + 48, bytes, length);
+        if (any[0] | any[1])
+            break;
+    }
+    return at;
+}
+
+/* For a few bytes, memmem() is several times as slow, and a check searches tens of megabytes. */
 bool cursor_find(Cursor *cursor, const void *bytes, size_t length) {
-    size_t left = cursor->size - cursor->position;
-    const unsigned char *found =
-        left ? memmem(cursor->data + cursor->position, left, bytes, length) : NULL;
-    if (found)
-        cursor->position = (size_t)(found - cursor->data) + length;
-    return found != NULL;
+    for (size_t at = cursor->position; cursor->size - at >= length;) {
+        at = skip_strides(cursor, at, bytes, length);
+        size_t starts = cursor->size - at - length + 1, end = at + (starts < STRIDE ? starts : STRIDE);
+        for (const unsigned char *found;
+             (found = memchr(cursor->data + at, *(const unsigned char *)bytes, end - at));) {
+            at = (size_t)(found - cursor->data) + 1;
+            if (memcmp(found, bytes, length) == 0) {
+                cursor->position = at - 1 + length;
+                return true;
+            }
+        }
+        at = end;
+    }
+    return false;
 }

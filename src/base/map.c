@@ -14,8 +14,21 @@ uint32_t string_hash(const char *text) {
     return hash;
 }
 
+/* Eight bytes at a time, since most keys are long paths. */
+static size_t key_hash(const char *key) {
+    const uint64_t odd = 0x9e3779b97f4a7c15;
+    size_t left = strlen(key);
+    uint64_t hash = left, word;
+    for (; left >= sizeof word; left -= sizeof word, key += sizeof word) {
+        memcpy(&word, key, sizeof word);
+        hash = (hash ^ hash >> 32 ^ word) * odd;
+    }
+    hash = (hash ^ hash >> 32 ^ string_hash(key)) * odd;
+    return (size_t)(hash >> 32);
+}
+
 static struct MapSlot *slot_of(const Map *map, const char *key) {
-    size_t index = string_hash(key) & (map->capacity - 1);
+    size_t index = key_hash(key) & (map->capacity - 1);
     while (map->slots[index].key && strcmp(map->slots[index].key, key) != 0)
         index = (index + 1) & (map->capacity - 1);
     return &map->slots[index];

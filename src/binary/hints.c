@@ -11,23 +11,6 @@ typedef struct {
     StrList *names;
 } NameSearch;
 
-/* As cursor_find(), by way of the word's rarest byte, which is several times as fast for short
- * words. */
-static bool find_word(Cursor *piece, const char *word, size_t rarest) {
-    size_t length = strlen(word);
-    for (size_t at = piece->position + rarest; at < piece->size; at++) {
-        const unsigned char *found = memchr(piece->data + at, word[rarest], piece->size - at);
-        if (!found)
-            break;
-        at = (size_t)(found - piece->data);
-        if (at - rarest + length <= piece->size && memcmp(found - rarest, word, length) == 0) {
-            piece->position = at - rarest + length;
-            return true;
-        }
-    }
-    return false;
-}
-
 static bool is_name_character(unsigned char c) {
     return is_letter((char)c) || is_digit((char)c) || c == '_' || c == '-';
 }
@@ -36,7 +19,7 @@ static bool is_name_character(unsigned char c) {
  * or are completed as the program runs. */
 static bool take_names(Cursor piece, void *context) {
     NameSearch *search = context;
-    while (search->names->count < MOST_NAMES && find_word(&piece, ".so.", 0)) {
+    while (search->names->count < MOST_NAMES && cursor_find(&piece, ".so.", 4)) {
         size_t start = piece.position - 4;
         while (start && piece.position - start < LONGEST_NAME &&
                is_name_character(piece.data[start - 1]))
@@ -77,7 +60,7 @@ typedef struct {
  * module too, but checks no ABI version and works with both. */
 static bool take_numpy_marks(Cursor piece, void *context) {
     NumpySearch *search = context;
-    while (find_word(&piece, "numpy", 4)) {
+    while (cursor_find(&piece, "numpy", 5)) {
         const char *text = cursor_string_at(piece, piece.position, LONGEST_NAME);
         search->new_name |= str_starts(text, "._core.");
         search->old_name |= str_starts(text, ".core.");

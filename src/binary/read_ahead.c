@@ -1,55 +1,122 @@
 #include "binary/read_ahead.h"
 
+#include "base/map.h"
 #include "os/thread.h"
 
-#include <stdatomic.h>
+typedef struct Job {
+    const char *path;
+    unsigned parts; /* 0 once it has been handed over */
+    const CodeQuestion *question;
+    Summary summary;
+    struct Job *earlier; /* for the same file */
+    /* Under the lock: */
+    enum { WAITING, TAKEN, DONE } state;
+    struct Job *next;
+} Job;
 
 struct ReadAhead {
+    Arena *arena;
     Summaries *summaries;
-    ReadJobs jobs;
-    atomic_size_t next;
+    Summaries *own; /* the second thread's, in an arena of their own */
+    Map by_path;
     Thread *thread;
-    Summaries *own;          /* the thread's, in an arena of their own */
-    const Summary **results; /* by job; NULL for those that the first thread took */
+    size_t added;
+    /* Under the lock: */
+    Job *first, *last; /* from the first that may be waiting */
+    bool stopping;
 };
+
+/* Called with the lock, which it gives up while it reads. */
+static void perform(ReadAhead *ahead, Summaries *reader, Job *job) {
+    job->state = TAKEN;
+    os_thread_unlock(ahead->thread);
+    summary_extend(reader, job->path, job->parts, job->question, &job->summary);
+    os_thread_lock(ahead->thread);
+    job->state = DONE;
+    os_thread_wake(ahead->thread);
+}
+
+static void perform_next_or_wait(ReadAhead *ahead, Summaries *reader) {
+    while (ahead->first && ahead->first->state != WAITING)
+        ahead->first = ahead->first->next;
+    if (ahead->first)
+        perform(ahead, reader, ahead->first);
+    else
+        os_thread_wait(ahead->thread);
+}
 
 static void *work(void *context) {
     ReadAhead *ahead = context;
-    for (size_t i; (i = atomic_fetch_add(&ahead->next, 1)) < ahead->jobs.count;) {
-        const ReadJob *job = &ahead->jobs.items[i];
-        ahead->results[i] = summaries_read(ahead->own, job->path, job->parts, job->question);
-    }
+    os_thread_lock(ahead->thread);
+    while (!ahead->stopping)
+        perform_next_or_wait(ahead, ahead->own);
+    os_thread_unlock(ahead->thread);
     return NULL;
+}
+
+static void supply(void *context, const char *path, unsigned parts) {
+    ReadAhead *ahead = context;
+    for (Job *job = map_get(&ahead->by_path, path); job; job = job->earlier) {
+        if (!(job->parts & parts))
+            continue;
+        os_thread_lock(ahead->thread);
+        if (job->state == WAITING)
+            perform(ahead, ahead->summaries, job);
+        while (job->state != DONE)
+            perform_next_or_wait(ahead, ahead->summaries);
+        os_thread_unlock(ahead->thread);
+        job->parts = 0;
+        summaries_adopt(ahead->summaries, path, &job->summary);
+    }
 }
 
 static void release(void *arena) {
     arena_destroy(arena);
 }
 
-ReadAhead *read_ahead_start(Arena *arena, Tree *tree, Summaries *summaries, ReadJobs jobs) {
-    enum { FEWEST_JOBS = 4 };
-    if (jobs.count < FEWEST_JOBS || !tree_is_host(tree))
+ReadAhead *read_ahead_start(Arena *arena, Tree *tree, Summaries *summaries) {
+    if (!tree_is_host(tree))
         return NULL;
     Arena *own = arena_create();
     arena_adopt(arena, release, own);
     ReadAhead *ahead = ARENA_NEW(arena, ReadAhead);
-    ahead->summaries = summaries;
-    ahead->jobs = jobs;
-    ahead->own = summaries_create(own, tree_of_host(own));
-    ahead->results = arena_array(arena, jobs.count, sizeof(const Summary *));
-    ahead->thread = os_thread_start(arena, work, ahead);
-    return ahead->thread ? ahead : NULL;
+    *ahead = (ReadAhead){arena, summaries, summaries_create(own, tree_of_host(own)),
+                         .thread = os_thread_create(arena)};
+    summaries_set_supplier(summaries, supply, ahead);
+    return ahead;
 }
 
-void read_ahead_finish(ReadAhead *ahead) {
+void read_ahead_add(ReadAhead *ahead, const char *path, unsigned parts,
+                    const CodeQuestion *question) {
+    enum { FEWEST_JOBS = 4 }; /* that pay for a thread */
     if (!ahead)
         return;
-    for (size_t i; (i = atomic_fetch_add(&ahead->next, 1)) < ahead->jobs.count;) {
-        const ReadJob *job = &ahead->jobs.items[i];
-        summaries_read(ahead->summaries, job->path, job->parts, job->question);
-    }
+    const Summary *known = summaries_find(ahead->summaries, path);
+    Job *earlier = map_get(&ahead->by_path, path);
+    for (const Job *job = earlier; job; job = job->earlier)
+        parts &= ~job->parts;
+    parts &= known ? ~known->parts : ~0U;
+    if (!parts || (known && known->state != BINARY_OK))
+        return;
+    Job *job = ARENA_NEW(ahead->arena, Job);
+    *job = (Job){path, parts, question, known ? *known : (Summary){0}, earlier};
+    map_set(ahead->arena, &ahead->by_path, path, job);
+    os_thread_lock(ahead->thread);
+    *(ahead->first ? &ahead->last->next : &ahead->first) = job;
+    ahead->last = job;
+    os_thread_unlock(ahead->thread);
+    os_thread_wake(ahead->thread);
+    if (++ahead->added == FEWEST_JOBS)
+        os_thread_start(ahead->thread, work, ahead);
+}
+
+void read_ahead_stop(ReadAhead *ahead) {
+    if (!ahead)
+        return;
+    os_thread_lock(ahead->thread);
+    ahead->stopping = true;
+    os_thread_unlock(ahead->thread);
+    os_thread_wake(ahead->thread);
     os_thread_join(ahead->thread);
-    for (size_t i = 0; i < ahead->jobs.count; i++)
-        if (ahead->results[i])
-            summaries_adopt(ahead->summaries, ahead->jobs.items[i].path, ahead->results[i]);
+    summaries_set_supplier(ahead->summaries, NULL, NULL);
 }

@@ -1,19 +1,15 @@
-/* Summarising files on a second thread, while the first does other work. It only saves time: asking
- * for a summary gives the same with it or without. */
+/* Summarising files on a second thread, while the first does other work. It only saves time: a job
+ * is done whole, by one thread or the other, so which of them comes first changes no summary. */
 #pragma once
 
 #include "binary/summary.h"
 
-typedef struct {
-    const char *path;
-    unsigned parts;
-    const CodeQuestion *question; /* with PART_CODE; NULL walks all */
-} ReadJob;
-
-typedef VEC(ReadJob) ReadJobs;
 typedef struct ReadAhead ReadAhead;
 
-/* NULL where a thread would not pay, or cannot read the tree. */
-ReadAhead *read_ahead_start(Arena *arena, Tree *tree, Summaries *summaries, ReadJobs jobs);
-/* Takes a share of the jobs that are left, and waits for the rest. Accepts NULL. */
-void read_ahead_finish(ReadAhead *ahead);
+/* NULL where a second thread cannot read the tree. The functions below accept that. */
+ReadAhead *read_ahead_start(Arena *arena, Tree *tree, Summaries *summaries);
+/* Announces that these parts will probably be asked for. `question` is as for summaries_read(). */
+void read_ahead_add(ReadAhead *ahead, const char *path, unsigned parts,
+                    const CodeQuestion *question);
+/* Ends the thread, and drops what nobody has asked for. */
+void read_ahead_stop(ReadAhead *ahead);

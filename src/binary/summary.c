@@ -24,6 +24,8 @@ struct Summaries {
     Arena *arena;
     Tree *tree;
     Map by_path;
+    SummarySupplier *supply;
+    void *supplier;
 };
 
 typedef struct {
@@ -203,19 +205,37 @@ static void read_parts(Summaries *summaries, const Request *request, Summary *su
         fail_to_read(summaries, request->path, error, summary);
 }
 
-static const Summary *summarize(Summaries *summaries, Request request) {
-    Summary *summary = map_get(&summaries->by_path, request.path);
-    if (!summary) {
-        summary = ARENA_NEW(summaries->arena, Summary);
-        map_set(summaries->arena, &summaries->by_path, request.path, summary);
-    }
+static unsigned parts_lacking(const Summary *summary, Request request) {
     unsigned done = summary->parts;
     if (summary->code.sampled &&
         !(request.question && question_is_answered(request.question, &summary->code)))
         done &= ~(unsigned)PART_CODE;
-    request.parts = (request.parts | PART_LINKAGE) & ~done;
-    if (request.parts && summary->state == BINARY_OK)
+    return summary->state == BINARY_OK ? (request.parts | PART_LINKAGE) & ~done : 0;
+}
+
+void summary_extend(Summaries *summaries, const char *path, unsigned parts,
+                    const CodeQuestion *question, Summary *summary) {
+    Request request = {path, parts, question};
+    request.parts = parts_lacking(summary, request);
+    if (request.parts)
         read_parts(summaries, &request, summary);
+}
+
+static Summary *entry_of(Summaries *summaries, const char *path) {
+    Summary *summary = map_get(&summaries->by_path, path);
+    if (!summary) {
+        summary = ARENA_NEW(summaries->arena, Summary);
+        map_set(summaries->arena, &summaries->by_path, path, summary);
+    }
+    return summary;
+}
+
+static const Summary *summarize(Summaries *summaries, Request request) {
+    Summary *summary = entry_of(summaries, request.path);
+    unsigned lacking = parts_lacking(summary, request) & ~(unsigned)PART_LINKAGE;
+    if (lacking && summaries->supply)
+        summaries->supply(summaries->supplier, request.path, lacking);
+    summary_extend(summaries, request.path, request.parts, request.question, summary);
     return summary;
 }
 
@@ -232,16 +252,28 @@ const Summary *summaries_read(Summaries *summaries, const char *path, unsigned p
     return summarize(summaries, (Request){path, parts, question});
 }
 
+const Summary *summaries_find(const Summaries *summaries, const char *path) {
+    return map_get(&summaries->by_path, path);
+}
+
+void summaries_set_supplier(Summaries *summaries, SummarySupplier *supply, void *context) {
+    summaries->supply = supply;
+    summaries->supplier = context;
+}
+
 void summaries_adopt(Summaries *summaries, const char *path, const Summary *other) {
-    Summary *own = map_get(&summaries->by_path, path);
+    Summary *own = entry_of(summaries, path);
     if (other->state != BINARY_OK)
         return;
-    if (!own) {
-        map_set(summaries->arena, &summaries->by_path, path,
-                arena_copy(summaries->arena, other, sizeof *other));
-        return;
-    }
-    unsigned news = other->parts & ~own->parts & (PART_CODE | PART_IDENTITY | PART_HINTS);
+    if (!own->parts)
+        *own = *other;
+    unsigned news = other->parts & ~own->parts & ~(unsigned)PART_STATIC_RUNTIME;
+    if (news & PART_IMPORTS || (news & PART_FEW_IMPORTS && !(own->parts & PART_IMPORTS)))
+        own->imports = other->imports;
+    if (news & PART_EXPORTS)
+        own->exports = other->exports;
+    if (news & PART_NUMPY)
+        own->numpy_abi = other->numpy_abi;
     own->parts |= news;
     if (news & PART_CODE) {
         own->code = other->code;

@@ -38,6 +38,8 @@ typedef struct {
     const char *file; /* the SONAME that its version names, or NULL */
 } Import;
 
+typedef VEC(Import) Imports;
+
 /* The hashes of the symbols that a file defines, laid out as in DT_GNU_HASH. A test can wrongly
  * say yes once in millions and never wrongly says no, so it cannot raise a false alarm. */
 typedef struct {
@@ -79,7 +81,7 @@ typedef struct {
     int numpy_abi;     /* PART_NUMPY: the major version that it was built against, or 0 */
     Identity identity;
     Exports exports;
-    VEC(Import) imports; /* undefined symbols, less the weak ones and the C and C++ runtimes' */
+    Imports imports; /* undefined symbols, less the weak ones and the C and C++ runtimes' */
     GpuCode code;
     ArchCounts counts;        /* of the entries walked */
     const char *code_problem; /* why the walk ended early, or NULL */
@@ -103,15 +105,25 @@ const Summary *summaries_ask(Summaries *summaries, const char *path, const CodeQ
 /* Both at once. `question` may be NULL. */
 const Summary *summaries_read(Summaries *summaries, const char *path, unsigned parts,
                               const CodeQuestion *question);
-/* Takes over the code, the identity and the hints of a summary that was made elsewhere, unless the
- * file could not be read there. Its memory must last as long. */
+
+/* For reading elsewhere, as read_ahead.h does. What is known so far, or NULL: */
+const Summary *summaries_find(const Summaries *summaries, const char *path);
+/* Adds parts to a summary that `summaries` do not keep. */
+void summary_extend(Summaries *summaries, const char *path, unsigned parts,
+                    const CodeQuestion *question, Summary *summary);
+/* Takes over its parts, unless the file could not be read. Its memory must last as long. */
 void summaries_adopt(Summaries *summaries, const char *path, const Summary *other);
+/* It is called before parts are read, and may adopt them. NULL removes it. */
+typedef void SummarySupplier(void *context, const char *path, unsigned parts);
+void summaries_set_supplier(Summaries *summaries, SummarySupplier *supply, void *context);
 
 /* Summarises a compressed ELF file as it passes, so that asking for it later reads nothing. */
 void summary_prepare(Arena *arena, File *file, const char *name);
 
 /* True where the file defines the symbol, or its exports are unknown. */
 bool summary_may_export(const Summary *summary, const char *symbol);
+/* The same by its string_hash(), for asking many files. */
+bool summary_may_export_hash(const Summary *summary, uint32_t hash);
 /* Whether a SONAME is part of glibc, libstdc++ or libgcc. */
 bool is_system_runtime(const char *soname);
 /* "x86-64", "AArch64". */

@@ -171,11 +171,15 @@ void symbols_read_exports(Arena *arena, const Elf *elf, Exports *exports) {
 }
 
 bool summary_may_export(const Summary *summary, const char *symbol) {
+    return summary_may_export_hash(summary, string_hash(symbol));
+}
+
+bool summary_may_export_hash(const Summary *summary, uint32_t hash) {
     if (!summary->exports.known)
         return true;
     Cursor buckets = summary->exports.buckets, chains = summary->exports.chains;
-    uint32_t hash = string_hash(symbol);
-    uint32_t index = cursor_u32(cursor_at(&buckets, hash % (buckets.size / 4) * 4));
+    uint32_t bucket = hash % (uint32_t)(buckets.size / 4);
+    uint32_t index = cursor_u32(cursor_at(&buckets, (uint64_t)bucket * 4));
     if (!index || index < summary->exports.first_symbol)
         return false;
     cursor_at(&chains, (uint64_t)(index - summary->exports.first_symbol) * 4);
@@ -238,7 +242,7 @@ void symbols_read_imports(Arena *arena, const Elf *elf, Summary *summary) {
     }
     pending.items = by_name_offset(elf->scratch, pending.items, pending.count);
     bool all = summary->parts & PART_IMPORTS;
-    summary->imports.count = 0;
+    summary->imports = (Imports){0}; /* a copy of the summary may share the old ones */
     FOR_EACH (import, pending) {
         const char *name = elf_peek_string(elf, import->name);
         if (name && (all || import->file || !str_starts(name, "_Z")))

@@ -1,6 +1,7 @@
 /* What every collector works with. Collectors only fill in facts; they judge nothing. */
 #pragma once
 
+#include "binary/read_ahead.h"
 #include "facts/facts.h"
 #include "loader/loader.h"
 #include "tree/tree.h"
@@ -17,6 +18,7 @@ typedef struct {
     const char *package;  /* normalised: examine only this one and what it needs; or NULL */
     StrList mapped;       /* the files that a process of the target really had; or empty */
     bool loads_as_mapped; /* false while another library path is tried */
+    ReadAhead *ahead;     /* while a target is examined; may be NULL */
 } Collector;
 
 /* The GPUs, the driver and the platform of the tree's machine. */

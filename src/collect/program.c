@@ -42,7 +42,7 @@ static Stack start_file(Collector *collector, const Host *host, const char *path
     Loads loads = process_loads(stack.process);
     FOR_EACH (load, loads)
         if (!is_system_runtime(path_name((*load)->name)))
-            VEC_PUSH(collector->arena, stack.own_patterns, path_name((*load)->name));
+            stack_own(&stack, path_name((*load)->name));
     return stack;
 }
 
@@ -151,7 +151,7 @@ void collect_file(Collector *collector, const Host *host, const char *path, Libr
     }
     adopt_worker_version(&stack, file);
     if (file->state == LIBRARY_OK)
-        stack_read_code(&stack, file);
+        stack_read_code(&stack, path, file);
     FOR_EACH (library, *loads)
         if (!version_known(file->cuda) && library->kind.role == ROLE_RUNTIME)
             file->cuda = library->cuda;

@@ -131,6 +131,8 @@ static const char *collect_named(Collector *collector, const Host *host, const c
 const char *collect_target(Collector *collector, const char *path, const Host *host,
                            Target *target) {
     const char *error = NULL;
+    tree_hold_still(collector->tree, true);
+    collector->ahead = read_ahead_start(collector->arena, collector->tree, collector->summaries);
     if (path)
         error = collect_named(collector, host, path, target);
     else
@@ -139,5 +141,8 @@ const char *collect_target(Collector *collector, const char *path, const Host *h
         collect_bare_driver(collector, host, target);
     if (!error && !target->recipe.kind)
         state_unmodelled_settings(collector, target);
+    read_ahead_stop(collector->ahead);
+    collector->ahead = NULL;
+    tree_hold_still(collector->tree, false);
     return error;
 }

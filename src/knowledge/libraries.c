@@ -1,5 +1,6 @@
 #include "knowledge/libraries.h"
 
+#include "base/map.h"
 #include "base/path.h"
 #include "knowledge/cuda.h"
 
@@ -22,7 +23,7 @@ static const Row *row_of_stem(Knowledge *knowledge, const char *stem) {
     return NULL;
 }
 
-LibraryKind library_kind(Knowledge *knowledge, const char *file_name) {
+static LibraryKind look_up_kind(Knowledge *knowledge, const char *file_name) {
     static const char *const roles[] = {
         [ROLE_DRIVER] = "driver",   [ROLE_RUNTIME] = "runtime",       [ROLE_CORE] = "core",
         [ROLE_FEATURE] = "feature", [ROLE_PERIPHERAL] = "peripheral", [ROLE_SUPPORT] = "support"};
@@ -35,6 +36,22 @@ LibraryKind library_kind(Knowledge *knowledge, const char *file_name) {
         if (str_equal(row_text(row, "role"), roles[i]))
             kind.role = (LibraryRole)i;
     return kind;
+}
+
+static void *no_kinds(Knowledge *knowledge) {
+    return ARENA_NEW(knowledge_arena(knowledge), Map);
+}
+
+LibraryKind library_kind(Knowledge *knowledge, const char *file_name) {
+    Arena *arena = knowledge_arena(knowledge);
+    Map *known = knowledge_derived(knowledge, "library kinds", no_kinds);
+    LibraryKind *kind = map_get(known, file_name);
+    if (!kind) {
+        kind = ARENA_NEW(arena, LibraryKind);
+        *kind = look_up_kind(knowledge, file_name);
+        map_set(arena, known, str_copy(arena, file_name), kind);
+    }
+    return *kind;
 }
 
 const char *library_soname(Knowledge *knowledge, const char *stem, Version cuda) {

@@ -18,8 +18,9 @@ struct Process {
     Places library_path, defaults;
     LoaderCache cache;
     bool cache_read;
+    Map cached;        /* a name to the StrList of what the cache has for it */
     Hardware hardware; /* read when first needed */
-    Map subfolders;    /* a folder to the StrList of those in it that are tried first */
+    Map subfolders;    /* a folder to the StrList of those that are tried for it */
 };
 
 /* Replaces $ORIGIN, $LIB and $PLATFORM, and makes the path absolute. */

@@ -2,6 +2,7 @@
 #include "loader/process.h"
 
 #include <elf.h>
+#include <errno.h>
 #include <string.h>
 
 static const char *processor(const Process *process) {
@@ -138,22 +139,26 @@ static bool is_in_default_folder(Process *process, const char *path) {
     return false;
 }
 
-static StrList subfolders_of(Process *process, const char *folder) {
+/* Its subfolders for this processor, and then itself. Most folders of an RPATH do not exist. */
+static StrList folders_within(Process *process, const char *folder) {
     Arena *arena = process->arena;
     StrList *present = map_get(&process->subfolders, folder);
     if (present)
         return *present;
     present = ARENA_NEW(arena, StrList);
     map_set(arena, &process->subfolders, folder, present);
+    if (tree_folder_error(process->tree, folder) == ENOENT)
+        return *present;
     if (hardware_matters_in(arena, process->tree, processor(process), folder))
         FOR_EACH (name, hardware_of(process)->subfolders)
             if (tree_is_directory(process->tree, path_join(arena, folder, *name)))
                 VEC_PUSH(arena, *present, path_join(arena, folder, *name));
+    VEC_PUSH(arena, *present, folder);
     return *present;
 }
 
 /* Those for this processor come first, the best of them foremost; those for others are left out. */
-static StrList cached_paths(Process *process, const char *name) {
+static StrList look_up_in_cache(Process *process, const char *name) {
     Arena *arena = process->arena;
     if (!process->cache_read)
         process->cache = loader_cache_read(arena, process->tree);
@@ -176,15 +181,25 @@ static StrList cached_paths(Process *process, const char *name) {
     return ranked;
 }
 
+static StrList cached_paths(Process *process, const char *name) {
+    StrList *paths = map_get(&process->cached, name);
+    if (!paths) {
+        paths = ARENA_NEW(process->arena, StrList);
+        *paths = look_up_in_cache(process, name);
+    }
+    if (process->machine) /* which decides what is found */
+        map_set(process->arena, &process->cached, name, paths);
+    return *paths;
+}
+
 Places search_files(Process *process, Place folder, const char *name, const Load *caller) {
     Arena *arena = process->arena;
     Places files = {0};
     if (folder.route != ROUTE_CACHE) {
-        StrList subfolders = subfolders_of(process, folder.path);
-        for (size_t i = 0; i <= subfolders.count; i++) {
+        StrList folders = folders_within(process, folder.path);
+        FOR_EACH (each, folders) {
             Place file = folder;
-            file.path =
-                path_join(arena, i < subfolders.count ? subfolders.items[i] : folder.path, name);
+            file.path = path_join(arena, *each, name);
             VEC_PUSH(arena, files, file);
         }
         return files;

@@ -4,19 +4,45 @@
 #include <signal.h>
 
 struct Thread {
+    pthread_mutex_t lock;
+    pthread_cond_t changed;
     pthread_t id;
+    bool running;
 };
 
-Thread *os_thread_start(Arena *arena, void *(*work)(void *), void *context) {
+Thread *os_thread_create(Arena *arena) {
     Thread *thread = ARENA_NEW(arena, Thread);
+    *thread = (Thread){PTHREAD_MUTEX_INITIALIZER, PTHREAD_COND_INITIALIZER};
+    return thread;
+}
+
+bool os_thread_start(Thread *thread, void *(*work)(void *), void *context) {
     sigset_t all, before;
     sigfillset(&all);
     pthread_sigmask(SIG_SETMASK, &all, &before);
-    int error = pthread_create(&thread->id, NULL, work, context);
+    thread->running = pthread_create(&thread->id, NULL, work, context) == 0;
     pthread_sigmask(SIG_SETMASK, &before, NULL);
-    return error ? NULL : thread;
+    return thread->running;
 }
 
 void os_thread_join(Thread *thread) {
-    pthread_join(thread->id, NULL);
+    if (thread->running)
+        pthread_join(thread->id, NULL);
+    thread->running = false;
+}
+
+void os_thread_lock(Thread *thread) {
+    pthread_mutex_lock(&thread->lock);
+}
+
+void os_thread_unlock(Thread *thread) {
+    pthread_mutex_unlock(&thread->lock);
+}
+
+void os_thread_wait(Thread *thread) {
+    pthread_cond_wait(&thread->changed, &thread->lock);
+}
+
+void os_thread_wake(Thread *thread) {
+    pthread_cond_signal(&thread->changed);
 }

@@ -20,7 +20,19 @@ struct Tree {
     bool expects_ldconfig;
     uint64_t spent;   /* of LOOKING_BUDGET */
     Map real_folders; /* of the host, by the path that they were asked for under */
+    bool still;
+    Map listings, folders; /* what has been seen since it is held still */
 };
+
+typedef struct {
+    int error;
+    StrList names;
+} Listing;
+
+void tree_hold_still(Tree *tree, bool still) {
+    tree->still = still;
+    tree->listings = tree->folders = (Map){0};
+}
 
 bool tree_is_exhausted(const Tree *tree) {
     return tree->spent > LOOKING_BUDGET;
@@ -87,9 +99,23 @@ static int read_link_located(Tree *tree, const char *path, const char **target) 
     return 0;
 }
 
+static int list_on_disk(Tree *tree, const char *path, StrList *names) {
+    if (!tree->still)
+        return os_list(tree->arena, path, names);
+    Listing *listing = map_get(&tree->listings, path);
+    if (!listing) {
+        listing = ARENA_NEW(tree->arena, Listing);
+        listing->error = os_list(tree->arena, path, &listing->names);
+        map_set(tree->arena, &tree->listings, path, listing);
+    }
+    *names = listing->names;
+    VEC_DETACH(tree->arena, *names);
+    return listing->error;
+}
+
 static int list_located(Tree *tree, const char *path, StrList *names) {
     if (!tree->nodes)
-        return os_list(tree->arena, path, names);
+        return list_on_disk(tree, path, names);
     TreeNode *node = node_find(tree->nodes, path);
     *names = node_names(tree->arena, node);
     return node && node->type == FILE_DIRECTORY ? 0 : ENOTDIR;
@@ -172,9 +198,21 @@ bool tree_exists(Tree *tree, const char *path) {
     return tree_stat(tree, path, &info) == 0;
 }
 
-bool tree_is_directory(Tree *tree, const char *path) {
+int tree_folder_error(Tree *tree, const char *path) {
+    const int *known = map_get(&tree->folders, path);
+    if (known)
+        return *known;
     FileInfo info;
-    return tree_stat(tree, path, &info) == 0 && info.type == FILE_DIRECTORY;
+    int error = tree_stat(tree, path, &info);
+    if (!error && info.type != FILE_DIRECTORY)
+        error = ENOTDIR;
+    if (tree->still)
+        map_set(tree->arena, &tree->folders, path, arena_copy(tree->arena, &error, sizeof error));
+    return error;
+}
+
+bool tree_is_directory(Tree *tree, const char *path) {
+    return tree_folder_error(tree, path) == 0;
 }
 
 const char *tree_link_target(Tree *tree, const char *path) {
@@ -182,7 +220,25 @@ const char *tree_link_target(Tree *tree, const char *path) {
     return locate(tree, &path, false) || read_link_located(tree, path, &target) ? NULL : target;
 }
 
-/* realpath asks the system about every part of a path, and most paths share all but their last. */
+/* realpath asks the system about every part of a path, and most folders share all but their last. */
+static int resolve_folder(Tree *tree, const char *path, int depth, const char **real) {
+    enum { DEEPEST = 32 };
+    *real = map_get(&tree->real_folders, path);
+    if (*real)
+        return 0;
+    const char *name = path_name(path), *parent = NULL;
+    bool up = str_equal(name, "..");
+    FileInfo info;
+    if (*path == '/' && depth < DEEPEST && (up || name[strspn(name, ".")]) &&
+        os_stat(path, false, &info) == 0 && info.type == FILE_DIRECTORY &&
+        resolve_folder(tree, path_parent(tree->arena, path), depth + 1, &parent) == 0)
+        *real = up ? path_parent(tree->arena, parent) : path_join(tree->arena, parent, name);
+    int error = *real ? 0 : os_real_path(tree->arena, path, real);
+    if (!error)
+        map_set(tree->arena, &tree->real_folders, path, (void *)*real);
+    return error;
+}
+
 static int resolve_on_host(Tree *tree, const char *path, const char **resolved) {
     Arena *arena = tree->arena;
     for (int links = 0; links <= MOST_LINKS; links++) {
@@ -191,11 +247,10 @@ static int resolve_on_host(Tree *tree, const char *path, const char **resolved) 
         const char *name = path_name(path), *folder = path_parent(arena, path);
         if (!name[strspn(name, ".")])
             return os_real_path(arena, path, resolved);
-        const char *real = map_get(&tree->real_folders, folder), *target = NULL;
-        int error = real ? 0 : os_real_path(arena, folder, &real);
+        const char *real = NULL, *target = NULL;
+        int error = resolve_folder(tree, folder, 0, &real);
         if (error)
             return error;
-        map_set(arena, &tree->real_folders, folder, (void *)real);
         *resolved = path_join(arena, real, name);
         error = os_read_link(arena, *resolved, &target);
         if (error)

@@ -22,6 +22,8 @@ bool tree_is_exhausted(const Tree *tree);
 bool tree_charge(Tree *tree, size_t cost);
 /* Starts that count anew. Returns false if it had run out, so that what was learnt is worthless. */
 bool tree_renew(Tree *tree);
+/* While it is held still, the tree is taken not to change, and each folder is looked at once. */
+void tree_hold_still(Tree *tree, bool still);
 /* Relative paths start here: the working directory on the host, else "/". */
 const char *tree_absolute(Tree *tree, const char *path);
 
@@ -30,6 +32,8 @@ int tree_stat(Tree *tree, const char *path, FileInfo *info);
 int tree_lstat(Tree *tree, const char *path, FileInfo *info);
 bool tree_exists(Tree *tree, const char *path);
 bool tree_is_directory(Tree *tree, const char *path);
+/* Why it is none. */
+int tree_folder_error(Tree *tree, const char *path);
 /* NULL where `path` is no link. */
 const char *tree_link_target(Tree *tree, const char *path);
 /* The path with every link resolved, or NULL where it leads nowhere. */

@@ -194,11 +194,15 @@ static void discover_all(Environment *environment) {
 
 void collect_components(Collector *collector, const Host *host, Target *target) {
     Environment environment = {collector, host, target};
-    distributions_collect(collector, host, target);
-    ReadAhead *ahead = collector->package ? NULL : discover_ahead(&environment);
+    distributions_find(collector, target);
+    FOR_EACH (package, target->packages)
+        discover_ahead(&environment, package);
+    distributions_complete(collector, host, target);
+    FOR_EACH (package, target->packages)
+        if (package->from_conda)
+            discover_ahead(&environment, package);
     collect_frameworks(&environment);
     index_libraries(&environment);
-    read_ahead_finish(ahead);
     /* A package by itself lacks all that it depends on, and is judged as a whole. */
     if (target->image.kind != IMAGE_WHEEL && target->image.kind != IMAGE_CONDA)
         discover_all(&environment);

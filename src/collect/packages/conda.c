@@ -43,8 +43,8 @@ static void take_file(Record *record, const char *file) {
         VEC_PUSH(arena, record->native_files, str_copy(arena, file));
     else if (str_starts(file, "bin/") && !strchr(file, '.'))
         VEC_PUSH(arena, record->programs, str_copy(arena, file));
-    else if (!record->metadata && strstr(file, "-info/") && !str_contains(file, "vendor/") &&
-             (str_ends(file, "/METADATA") || str_ends(file, "/PKG-INFO")))
+    else if (!record->metadata && (str_ends(file, "/METADATA") || str_ends(file, "/PKG-INFO")) &&
+             str_contains(file, "-info/") && !str_contains(file, "vendor/"))
         record->metadata = path_name(path_parent(arena, file));
 }
 
@@ -143,7 +143,7 @@ static void read_record(Reading *reading, const char *path) {
         return;
     if (package) {
         map_set(arena, &reading->python_names, name, (void *)package->name);
-        package->native_files.count = 0; /* a recipe may move what RECORD lists */
+        package->unlisted = false;
     } else {
         package = VEC_ADD(arena, reading->target->packages);
         *package = (Package){name,

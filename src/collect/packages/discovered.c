@@ -247,19 +247,14 @@ static bool is_candidate(const Environment *environment, const Package *package,
            was_loaded(collector, package) && !is_plain_conda_package(environment, package, traits);
 }
 
-ReadAhead *discover_ahead(const Environment *environment) {
+void discover_ahead(const Environment *environment, const Package *package) {
     Collector *collector = environment->collector;
-    ReadJobs jobs = {0};
-    FOR_EACH (package, environment->target->packages) {
-        if (!package->native_files.count)
-            continue;
-        const Traits *traits =
-            package_traits(collector->knowledge, package->name, package->release);
-        if (!traits->value[TRAIT_FRAMEWORK] && !traits->value[TRAIT_COMPILES] &&
-            is_candidate(environment, package, traits))
-            survey_add_jobs(environment, package, traits, &jobs);
-    }
-    return read_ahead_start(collector->arena, collector->tree, collector->summaries, jobs);
+    if (!collector->ahead || collector->package || !package->native_files.count)
+        return;
+    const Traits *traits = package_traits(collector->knowledge, package->name, package->release);
+    if (!traits->value[TRAIT_FRAMEWORK] && !traits->value[TRAIT_COMPILES] &&
+        is_candidate(environment, package, traits))
+        survey_announce(environment, package, traits);
 }
 
 void discover_package(Environment *environment, Package *package) {

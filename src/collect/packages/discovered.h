@@ -8,5 +8,5 @@ void discover_package(Environment *environment, Package *package);
 /* The major version of numpy that the component's own modules were built against, where numpy 2
  * is installed and so that matters. */
 void discover_numpy_abi(Collector *collector, const Target *target, Component *component);
-/* Starts on the files that discover_package() will read of all the packages. May return NULL. */
-ReadAhead *discover_ahead(const Environment *environment);
+/* Has the files that discover_package() will read of it read ahead. */
+void discover_ahead(const Environment *environment, const Package *package);

@@ -100,7 +100,7 @@ static void describe(Collector *collector, Package *package) {
         package->installer = str_slice(collector->arena, installer, package_name_length(installer));
     package->from_conda = str_starts(installer, "conda");
     read_build_tag(collector, package);
-    package->unlisted = !native_files_of_record(collector, package);
+    package->unlisted = package->from_conda || !native_files_of_record(collector, package);
 }
 
 /* By its name alone. Those with GPU binaries join them as they are found. */
@@ -113,7 +113,7 @@ static bool bears_on_cuda(Knowledge *knowledge, const Package *package) {
            str_starts(package->name, "tensorrt");
 }
 
-void distributions_collect(Collector *collector, const Host *host, Target *target) {
+void distributions_find(Collector *collector, Target *target) {
     enum { MOST_PACKAGES = 4000 };
     Packages all = distributions_list(collector, &target->python);
     FOR_EACH (package, all) {
@@ -126,8 +126,15 @@ void distributions_collect(Collector *collector, const Host *host, Target *targe
         describe(collector, package);
         VEC_PUSH(collector->arena, target->packages, *package);
     }
+}
+
+void distributions_complete(Collector *collector, const Host *host, Target *target) {
     metadata_read_requirements(collector, host, target);
     conda_collect(collector, target);
+    /* conda's own list counts where there is one, since a recipe may move what RECORD lists. */
+    FOR_EACH (package, target->packages)
+        if (package->from_conda && package->unlisted)
+            package->unlisted = !native_files_of_record(collector, package);
     native_files_of_folders(collector, target);
     native_files_verify(collector, target);
     FOR_EACH (package, target->packages)

@@ -235,10 +235,9 @@ void loading_open_binaries(Loading *loading, Binaries binaries) {
             if (central != (need == NEED_AT_START))
                 continue;
             const Summary *summary = attempt->binary.summary;
-            map_set(stack->collector->arena, &stack->own_names, path_name(attempt->binary.path),
-                    stack);
+            stack_own(stack, path_name(attempt->binary.path));
             if (summary->soname)
-                map_set(stack->collector->arena, &stack->own_names, summary->soname, stack);
+                stack_own(stack, summary->soname);
             open_file(loading, attempt->binary.path, need, 0);
             if (attempt->undefined.count && !component->undefined.count) {
                 component->undefined = attempt->undefined;

@@ -5,6 +5,7 @@
 #include "base/path.h"
 #include "packaging/dependency.h"
 
+#include <elf.h>
 #include <string.h>
 
 const char *metadata_file(Collector *collector, const Package *package, const char *name) {
@@ -97,8 +98,12 @@ static void evaluate(Reading *reading, Entry *entry) {
     }
 }
 
-/* The name of an extension module says which processor the environment was installed for. */
-static Truth is_installed_for_arm(const Target *target) {
+/* The interpreter says which processor the environment was installed for, or a module's name. */
+static Truth is_installed_for_arm(Collector *collector, const Target *target) {
+    const char *python = target->python.interpreter;
+    unsigned machine = python ? summaries_get(collector->summaries, python, 0)->machine : 0;
+    if (machine)
+        return machine == EM_AARCH64 ? YES : NO;
     FOR_EACH (package, target->packages)
         FOR_EACH (file, package->native_files)
             if (str_contains(*file, "-x86_64-linux-") || str_contains(*file, "-aarch64-linux-"))
@@ -107,7 +112,7 @@ static Truth is_installed_for_arm(const Target *target) {
 }
 
 void metadata_read_requirements(Collector *collector, const Host *host, Target *target) {
-    Truth arm = collector->host_elsewhere ? is_installed_for_arm(target)
+    Truth arm = collector->host_elsewhere ? is_installed_for_arm(collector, target)
                 : host->platform.arm      ? YES
                                           : NO;
     Reading reading = {collector, arena_create(),

@@ -13,10 +13,10 @@
 enum { DEEPEST_FOLDER = 3, MOST_ENTRIES = 4000, MOST_FILES = 4096, MOST_LOST = 8 };
 
 bool is_native_file_name(const char *name) {
-    const char *rest = strstr(name, ".so");
-    while (rest && rest[3 + strspn(rest + 3, ".0123456789")])
-        rest = strstr(rest + 1, ".so");
-    return rest && (!rest[3] || rest[3] == '.');
+    size_t end = strlen(name);
+    while (end && (is_digit(name[end - 1]) || name[end - 1] == '.'))
+        end--;
+    return end >= 3 && memcmp(name + end - 3, ".so", 3) == 0 && !is_digit(name[end]);
 }
 
 bool is_extension_module(const char *path) {
@@ -40,10 +40,9 @@ static void add_file(Collector *collector, Package *package, const char *file) {
 }
 
 /* Each line is PATH,HASH,SIZE, and a path with a comma stands in quotes. */
-static void take_lines(Collector *collector, Package *package, const char *lines) {
-    for (const char *mark = lines; (mark = strstr(mark, ".so"));) {
-        const char *start = mark, *stop = mark + 3 + strspn(mark + 3, ".0123456789");
-        mark += 3;
+static void take_lines(Collector *collector, Package *package, const char *lines, size_t size) {
+    for (Cursor rest = cursor_over(lines, size); cursor_find(&rest, ".so", 3);) {
+        const char *start = lines + rest.position, *stop = start + strspn(start, ".0123456789");
         if (*stop != ',' && *stop != '"')
             continue;
         while (start > lines && start[-1] != '\n')
@@ -52,7 +51,7 @@ static void take_lines(Collector *collector, Package *package, const char *lines
         const char *file = str_slice(collector->arena, start, (size_t)(stop - start));
         if (is_native_file_name(file))
             add_file(collector, package, file);
-        mark = stop + strcspn(stop, "\n");
+        cursor_at(&rest, (size_t)(stop - lines) + strcspn(stop, "\n"));
     }
 }
 
@@ -75,7 +74,7 @@ bool native_files_of_record(Collector *collector, Package *package) {
         const char *last = at + length < size ? memrchr(piece, '\n', length) : NULL;
         length = last ? (size_t)(last - piece) + 1 : length;
         piece[length] = '\0';
-        take_lines(collector, package, piece);
+        take_lines(collector, package, piece, length);
         at += length;
     }
     file_close(&file);

@@ -55,7 +55,7 @@ bool program_open_backend(Stack *stack) {
             return true;
     const char *backend = find_in_folders(stack, traits, traits->value[TRAIT_BACKEND]);
     if (backend) {
-        VEC_PUSH(stack->collector->arena, stack->own_patterns, path_name(backend));
+        stack_own(stack, path_name(backend));
         open_needed_by(stack, traits, backend);
         stack_open(stack, backend, NULL, NEED_FOR_GPU);
     }

@@ -71,12 +71,13 @@ bool declares_gpu_use(Knowledge *knowledge, const Package *package) {
            traits->value[TRAIT_GPU] || traits->value[TRAIT_STARTS];
 }
 
-void survey_add_jobs(const Environment *environment, const Package *package, const Traits *traits,
-                     ReadJobs *jobs) {
-    Arena *arena = environment->collector->arena;
+void survey_announce(const Environment *environment, const Package *package, const Traits *traits) {
+    Collector *collector = environment->collector;
+    const CodeQuestion *question = code_question(collector, environment->host, COVER_ANY);
     FOR_EACH (file, package->native_files)
         if (is_worth_reading(environment, traits, *file))
-            VEC_PUSH(arena, *jobs, (ReadJob){native_file_path(arena, package, *file), PART_HINTS});
+            read_ahead_add(collector->ahead, native_file_path(collector->arena, package, *file),
+                           PART_HINTS | PART_CODE, question);
 }
 
 Survey survey_package(Environment *environment, const Package *package, const Traits *traits) {

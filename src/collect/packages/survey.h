@@ -2,7 +2,6 @@
 #pragma once
 
 #include "base/map.h"
-#include "binary/read_ahead.h"
 #include "collect/stack/stack.h"
 
 /* A framework's process, into which the packages that are built on it are loaded. */
@@ -37,9 +36,8 @@ typedef struct {
 } Survey;
 
 Survey survey_package(Environment *environment, const Package *package, const Traits *traits);
-/* Adds what survey_package() will read. */
-void survey_add_jobs(const Environment *environment, const Package *package, const Traits *traits,
-                     ReadJobs *jobs);
+/* Has its files read ahead. */
+void survey_announce(const Environment *environment, const Package *package, const Traits *traits);
 /* Whether its name, its requirements or its row say so, for where its files cannot. */
 bool declares_gpu_use(Knowledge *knowledge, const Package *package);
 /* Whether it is one of the host's own libraries. `host` may be NULL. */

@@ -1,6 +1,5 @@
 /* From the loads of a process to facts about libraries. */
 #include "base/path.h"
-#include "binary/read_ahead.h"
 #include "collect/stack/copies.h"
 #include "collect/stack/owner.h"
 #include "collect/stack/stack.h"
@@ -33,10 +32,10 @@ static void describe_absence(Stack *stack, const Load *load, Library *library) {
     }
 }
 
-static void identify(Stack *stack, Library *library) {
+static void identify(Stack *stack, const Load *load, Library *library) {
     Collector *collector = stack->collector;
     const Identity *identity =
-        &summaries_get(collector->summaries, library->path, PART_IDENTITY)->identity;
+        &summaries_get(collector->summaries, load->path, PART_IDENTITY)->identity;
     library->version = identity->version;
     library->cuda = identity->cuda;
     if (identity->stub)
@@ -97,27 +96,15 @@ Library stack_library(Stack *stack, const Load *load, Need need) {
     if (load->summary->cut_short)
         library.problem = "is truncated: its section table is cut off";
     if (library.kind.role != ROLE_NONE || load->summary->interpreter)
-        identify(stack, &library);
+        identify(stack, load, &library);
     return library;
 }
 
-/* NULL where all the code is to be read. */
-static const CodeQuestion *question_for(const Stack *stack, Coverage coverage) {
+void stack_read_code(Stack *stack, const char *path, Library *library) {
     Collector *collector = stack->collector;
-    if (collector->thorough)
-        return NULL;
-    CodeQuestion *question = ARENA_NEW(collector->arena, CodeQuestion);
-    question->coverage = coverage;
-    FOR_EACH (gpu, stack->host->gpus)
-        if (gpu->capability)
-            VEC_PUSH(collector->arena, question->capabilities, gpu->capability);
-    return question;
-}
-
-void stack_read_code(Stack *stack, Library *library) {
-    Collector *collector = stack->collector;
-    const Summary *summary = summaries_read(collector->summaries, library->path, PART_CODE,
-                                            question_for(stack, library->coverage));
+    const Summary *summary =
+        summaries_read(collector->summaries, path, PART_CODE,
+                       code_question(collector, stack->host, library->coverage));
     library->code = summary->code;
     /* Large data beside a component's kernels is no sign that it has more of them. */
     library->code.hidden &=
@@ -134,11 +121,6 @@ void stack_read_code(Stack *stack, Library *library) {
     }
     if (!version_known(library->cuda))
         library->cuda = cuda_of_ptx_isa(collector->knowledge, library->code.ptx_isa);
-}
-
-static bool holds_code_that_matters(const Library *library) {
-    LibraryRole role = library->kind.role;
-    return library->own || role == ROLE_CORE || role == ROLE_FEATURE || role == ROLE_PERIPHERAL;
 }
 
 /* cuDNN's other parts are left alone, for they may be of another release than the worker. */
@@ -217,26 +199,6 @@ static void state_other_processor(Stack *stack, Loads loads) {
                             machine_name(machine), machine_name(own)));
 }
 
-/* What stack_library() and stack_read_code() will ask of each file. */
-static ReadAhead *read_ahead(Stack *stack, Loads loads) {
-    Collector *collector = stack->collector;
-    ReadJobs jobs = {0};
-    for (size_t i = stack->joined_at; i < loads.count; i++) {
-        const Load *load = loads.items[i];
-        Library library = {.kind = library_kind(collector->knowledge, file_name(load))};
-        library.own = library.kind.role == ROLE_NONE && stack_owns(stack, load);
-        unsigned parts = (library.kind.role ? PART_IDENTITY : 0) |
-                         (holds_code_that_matters(&library) ? PART_CODE : 0);
-        if (load_succeeded(load) && (parts & ~load->summary->parts))
-            VEC_PUSH(collector->arena, jobs,
-                     (ReadJob){shortest_path(collector, load->path,
-                                             tree_real_path(collector->tree, load->path)),
-                               parts,
-                               question_for(stack, library.own ? stack->own_coverage : COVER_ANY)});
-    }
-    return read_ahead_start(collector->arena, collector->tree, collector->summaries, jobs);
-}
-
 void stack_finish(Stack *stack) {
     Collector *collector = stack->collector;
     Libraries *libraries = &stack->component->libraries;
@@ -250,9 +212,7 @@ void stack_finish(Stack *stack) {
             ->topic = GAP_SYSTEM_LIBRARIES;
     if (!stack->joined_at)
         state_other_processor(stack, loads);
-    ReadAhead *ahead = read_ahead(stack, loads);
     Shortfalls shortfalls = unresolved_find(stack);
-    read_ahead_finish(ahead);
     bool strict = denies_executable_stack(stack, loads, libc);
     for (size_t i = 0; i < loads.count; i++) {
         const Load *load = loads.items[i];
@@ -268,8 +228,8 @@ void stack_finish(Stack *stack) {
         library.only_named = strlist_contains(stack->only_named, library.name);
         FOR_EACH (lack, shortfalls[i])
             VEC_PUSH(collector->arena, library.lacks, *lack);
-        if (library.state == LIBRARY_OK && holds_code_that_matters(&library))
-            stack_read_code(stack, &library);
+        if (library.state == LIBRARY_OK && code_matters(library.own, library.kind.role))
+            stack_read_code(stack, load->path, &library);
         if (library.state == LIBRARY_UNREADABLE)
             gaps_add(collector->arena, collector->unchecked, library.path,
                      str_format(collector->arena, "it %s", library.problem));

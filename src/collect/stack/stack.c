@@ -3,9 +3,42 @@
 
 #include "base/path.h"
 
+const CodeQuestion *code_question(Collector *collector, const Host *host, Coverage coverage) {
+    if (collector->thorough)
+        return NULL;
+    CodeQuestion *question = ARENA_NEW(collector->arena, CodeQuestion);
+    question->coverage = coverage;
+    FOR_EACH (gpu, host->gpus)
+        if (gpu->capability)
+            VEC_PUSH(collector->arena, question->capabilities, gpu->capability);
+    return question;
+}
+
+bool code_matters(bool own, LibraryRole role) {
+    return own || role == ROLE_CORE || role == ROLE_FEATURE || role == ROLE_PERIPHERAL;
+}
+
+/* What stack_finish() will ask of the file. */
+static void announce(Stack *stack, const Load *load) {
+    Collector *collector = stack->collector;
+    LibraryRole role = library_kind(collector->knowledge, path_name(load->name)).role;
+    bool own = role == ROLE_NONE && stack_owns(stack, load);
+    unsigned parts = role ? PART_IDENTITY : 0;
+    FOR_EACH (name, load->summary->needed)
+        if (library_kind(collector->knowledge, *name).role > ROLE_DRIVER)
+            read_ahead_add(collector->ahead, load->path, PART_FEW_IMPORTS, NULL);
+    read_ahead_add(collector->ahead, load->path, parts | (code_matters(own, role) ? PART_CODE : 0),
+                   code_question(collector, stack->host, own ? stack->own_coverage : COVER_ANY));
+}
+
 static void note_needs(Stack *stack, Need need) {
-    while (stack->needs.count < process_loads(stack->process).count)
+    Loads loads = process_loads(stack->process);
+    while (stack->needs.count < loads.count) {
+        const Load *load = loads.items[stack->needs.count];
+        if (stack->collector->ahead && load_succeeded(load))
+            announce(stack, load);
         VEC_PUSH(stack->collector->arena, stack->needs, need);
+    }
 }
 
 Stack stack_start(Collector *collector, const Host *host, Target *target, Component *component,
@@ -135,6 +168,10 @@ static void open_cudnn_parts(Stack *stack) {
                        tree_exists(collector->tree, in_folder);
         stack_open(stack, by_path ? in_folder : name, front, part->need);
     }
+}
+
+void stack_own(Stack *stack, const char *name) {
+    map_set(stack->collector->arena, &stack->own_names, name, stack->component);
 }
 
 bool stack_owns(const Stack *stack, const Load *load) {

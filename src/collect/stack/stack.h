@@ -21,6 +21,7 @@ typedef struct {
     bool folders_listed;
 } Stack;
 
+void stack_own(Stack *stack, const char *name);
 bool stack_owns(const Stack *stack, const Load *load);
 
 /* `program` is the interpreter, program or library that starts the process; it may be NULL. */
@@ -49,7 +50,11 @@ const Load *stack_find(const Stack *stack, const char *stem);
 const char *worker_stem(const char *soname);
 /* The facts of one load, without its GPU code or any comparison with others. */
 Library stack_library(Stack *stack, const Load *load, Need need);
-/* Reads as much GPU code as the host's GPUs call for. */
-void stack_read_code(Stack *stack, Library *library);
+/* Reads as much GPU code as the host's GPUs call for. `path` is as the file was opened. */
+void stack_read_code(Stack *stack, const char *path, Library *library);
+/* What that asks of a file; NULL where all of its code is to be read. */
+const CodeQuestion *code_question(Collector *collector, const Host *host, Coverage coverage);
+/* Whether the GPU code of a component's own library, or of one with that role, is judged. */
+bool code_matters(bool own, LibraryRole role);
 /* Opens the lazy libraries and fills in the component's `libraries`. */
 void stack_finish(Stack *stack);

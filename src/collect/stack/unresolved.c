@@ -11,20 +11,21 @@ typedef struct {
     Shortfalls shortfalls;
 } Binding;
 
-static bool exports(Collector *collector, const Load *load, const char *symbol) {
+static bool exports(Collector *collector, const Load *load, uint32_t hash) {
     if (!(load->summary->parts & PART_EXPORTS))
         summaries_get(collector->summaries, load->path, PART_EXPORTS);
-    return summary_may_export(load->summary, symbol);
+    return summary_may_export_hash(load->summary, hash);
 }
 
 bool process_may_define(Collector *collector, const Process *process, const char *symbol,
                         size_t first) {
     Loads loads = process_loads(process);
-    for (size_t step = 0; step < loads.count; step++) {
-        const Load *load = loads.items[(first + step) % loads.count];
+    uint32_t hash = string_hash(symbol);
+    for (size_t i = first; i < first + loads.count; i++) {
+        const Load *load = loads.items[i < loads.count ? i : i - loads.count];
         bool is_static =
             load_succeeded(load) && !load->summary->needed.count && !load->parent && !load->opened;
-        if (load_succeeded(load) && !is_static && exports(collector, load, symbol))
+        if (load_succeeded(load) && !is_static && exports(collector, load, hash))
             return true;
     }
     return false;
