@@ -110,6 +110,14 @@ void read_ahead_add(ReadAhead *ahead, const char *path, unsigned parts,
         os_thread_start(ahead->thread, work, ahead);
 }
 
+const Summary *read_ahead_peek(ReadAhead *ahead, const char *path) {
+    const Job *job = map_get(&ahead->by_path, path);
+    os_thread_lock(ahead->thread);
+    bool done = job && job->state == DONE;
+    os_thread_unlock(ahead->thread);
+    return done ? &job->summary : summaries_find(ahead->summaries, path);
+}
+
 void read_ahead_stop(ReadAhead *ahead) {
     if (!ahead)
         return;

@@ -215,13 +215,25 @@ static PendingImport *by_name_offset(Arena *scratch, PendingImport *items, size_
     return items;
 }
 
-static const char *file_of_version(const Summary *summary, unsigned index) {
-    if (index <= VER_NDX_GLOBAL)
-        return NULL;
-    FOR_EACH (need, summary->version_needs)
-        if (need->index == (index & 0x7fff))
-            return need->file;
-    return NULL;
+typedef struct {
+    const char *file;
+    bool of_runtime;
+} VersionOwner;
+
+typedef VEC(VersionOwner) VersionOwners;
+enum { VERSION_INDEX = 0x7fff };
+
+/* By the index of the version. */
+static VersionOwners version_owners(Arena *scratch, const Summary *summary) {
+    VersionOwners owners = {0};
+    FOR_EACH (need, summary->version_needs) {
+        if (need->index <= VER_NDX_GLOBAL || need->index > VERSION_INDEX)
+            continue;
+        while (owners.count <= need->index)
+            VEC_PUSH(scratch, owners, (VersionOwner){0});
+        owners.items[need->index] = (VersionOwner){need->file, is_system_runtime(need->file)};
+    }
+    return owners;
 }
 
 void symbols_read_imports(Arena *arena, const Elf *elf, Summary *summary) {
@@ -231,14 +243,16 @@ void symbols_read_imports(Arena *arena, const Elf *elf, Summary *summary) {
     Cursor records = reader_load(elf->reader, elf->scratch, symbol_table(elf), count * SYMBOL_SIZE);
     Cursor versions =
         reader_load(elf->reader, elf->scratch, elf_offset(elf, elf_tag(elf, DT_VERSYM)), count * 2);
+    VersionOwners owners = version_owners(elf->scratch, summary);
     VEC(PendingImport) pending = {0};
     for (uint64_t i = 1; i < count && !records.failed; i++) {
         Symbol symbol = symbol_from(&records, i);
         if (symbol.defined || symbol.binding != STB_GLOBAL)
             continue;
-        const char *file = file_of_version(summary, cursor_u16(cursor_at(&versions, i * 2)));
-        if (!is_system_runtime(file))
-            VEC_PUSH(elf->scratch, pending, (PendingImport){symbol.name, file});
+        size_t version = cursor_u16(cursor_at(&versions, i * 2)) & VERSION_INDEX;
+        VersionOwner owner = version < owners.count ? owners.items[version] : (VersionOwner){0};
+        if (!owner.of_runtime)
+            VEC_PUSH(elf->scratch, pending, (PendingImport){symbol.name, owner.file});
     }
     pending.items = by_name_offset(elf->scratch, pending.items, pending.count);
     bool all = summary->parts & PART_IMPORTS;

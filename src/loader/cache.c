@@ -67,16 +67,21 @@ static StrList configured_folders(Arena *arena, Tree *tree) {
     return folders;
 }
 
-LoaderCache loader_cache_read(Arena *arena, Tree *tree) {
-    LoaderCache cache = {0};
+const LoaderCache *loader_cache_read(Arena *arena, Tree *tree) {
+    static const char path[] = "/etc/ld.so.cache";
+    LoaderCache *cache = tree_recall(tree, path);
+    if (cache)
+        return cache;
+    cache = ARENA_NEW(arena, LoaderCache);
     char *data = NULL;
     size_t size = 0;
-    if (tree_read(tree, "/etc/ld.so.cache", LARGEST_CACHE, &data, &size) == 0) {
-        cache.data = cursor_over(data, size);
-        read_layout(&cache);
+    if (tree_read(tree, path, LARGEST_CACHE, &data, &size) == 0) {
+        cache->data = cursor_over(data, size);
+        read_layout(cache);
     }
     if ((!data && !tree_is_host(tree)) || tree_expects_ldconfig(tree))
-        cache.configured = configured_folders(arena, tree);
+        cache->configured = configured_folders(arena, tree);
+    tree_remember(tree, path, cache);
     return cache;
 }
 

@@ -12,7 +12,7 @@ typedef struct {
     StrList configured;
 } LoaderCache;
 
-LoaderCache loader_cache_read(Arena *arena, Tree *tree);
+const LoaderCache *loader_cache_read(Arena *arena, Tree *tree);
 /* The paths listed for a SONAME and an e_machine (0: any 64-bit one), in the cache's order, those
  * for particular processors included. */
 StrList loader_cache_lookup(Arena *arena, Tree *tree, const LoaderCache *cache, const char *name,

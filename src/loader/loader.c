@@ -17,17 +17,17 @@ const Load *process_find(const Process *process, const char *name) {
 
 /* The first file to answer to a name keeps it. */
 static void remember(Process *process, const char *name, Load *load) {
-    if (name && load->summary && !process_find(process, name))
-        map_set(process->arena, &process->by_name, name, load);
+    if (!name || !load->summary || process_find(process, name))
+        return;
+    map_set(process->arena, &process->by_name, name, load);
+    VEC_PUSH(process->arena, process->names, (KnownName){name, process->loads.count});
 }
 
 void process_unload(Process *process, size_t count) {
     process->loads.count = count;
-    process->by_name = (Map){0};
-    FOR_EACH (load, process->loads) {
-        remember(process, (*load)->name, *load);
-        remember(process, (*load)->summary ? (*load)->summary->soname : NULL, *load);
-    }
+    while (process->names.count && process->names.items[process->names.count - 1].loads > count)
+        map_set(process->arena, &process->by_name,
+                process->names.items[--process->names.count].name, NULL);
 }
 
 /* Why the loader would pass over a file and search on; NULL where it would stop at it. */

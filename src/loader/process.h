@@ -6,6 +6,11 @@
 #include "loader/hardware.h"
 #include "loader/loader.h"
 
+typedef struct {
+    const char *name;
+    size_t loads; /* how many there were when it became known */
+} KnownName;
+
 struct Process {
     Arena *arena;
     Tree *tree;
@@ -15,11 +20,13 @@ struct Process {
     Loads loads;
     StrList mapped;
     Map by_name;
+    VEC(KnownName) names; /* its keys, the latest last */
     Places library_path, defaults;
-    LoaderCache cache;
-    bool cache_read;
+    Places files;   /* the result of search_files() */
+    Map expansions; /* an origin to the Map of its search paths, each to its Places */
+    const LoaderCache *cache; /* read when first needed, as is the hardware */
     Map cached;        /* a name to the StrList of what the cache has for it */
-    Hardware hardware; /* read when first needed */
+    Hardware hardware;
     Map subfolders;    /* a folder to the StrList of those that are tried for it */
 };
 
@@ -28,5 +35,5 @@ const char *search_expand(Process *process, const char *path, const Load *owner)
 /* The folders of an RPATH, a RUNPATH or LD_LIBRARY_PATH. */
 Places search_parse(Process *process, const char *list, Route route, const Load *owner);
 /* The files that `name` may be in one folder of a search path, in the order that they are tried.
- * Of those that the cache lists, the loader tries only the first. */
+ * Of those that the cache lists, the loader tries only the first. The next call reuses the list. */
 Places search_files(Process *process, Place folder, const char *name, const Load *caller);

@@ -67,7 +67,7 @@ const char *search_expand(Process *process, const char *path, const Load *owner)
     return tree_absolute(process->tree, buffer_text(&expanded));
 }
 
-Places search_parse(Process *process, const char *list, Route route, const Load *owner) {
+static Places parse(Process *process, const char *list, Route route, const Load *owner) {
     enum { MOST_FOLDERS = 1024 };
     Places places = {0};
     const char *separators = route == ROUTE_LIBRARY_PATH ? ":;" : ":";
@@ -80,6 +80,26 @@ Places search_parse(Process *process, const char *list, Route route, const Load 
         const char *folder = search_expand(process, *entry, owner);
         VEC_PUSH(process->arena, places, (Place){folder, route, *entry, owner});
     }
+    return places;
+}
+
+/* The libraries of one folder mostly have one search path, and it is often long. */
+Places search_parse(Process *process, const char *list, Route route, const Load *owner) {
+    Arena *arena = process->arena;
+    if (!list || (route != ROUTE_RPATH && route != ROUTE_RUNPATH))
+        return parse(process, list, route, owner);
+    Map *of_origin = map_get(&process->expansions, owner->origin);
+    if (!of_origin)
+        map_set(arena, &process->expansions, owner->origin, of_origin = ARENA_NEW(arena, Map));
+    Places *known = map_get(of_origin, list);
+    if (!known) {
+        map_set(arena, of_origin, list, known = ARENA_NEW(arena, Places));
+        *known = parse(process, list, route, owner);
+    }
+    Places places = *known;
+    VEC_DETACH(arena, places);
+    FOR_EACH (place, places)
+        *place = (Place){place->path, route, place->entry, owner};
     return places;
 }
 
@@ -160,11 +180,10 @@ static StrList folders_within(Process *process, const char *folder) {
 /* Those for this processor come first, the best of them foremost; those for others are left out. */
 static StrList look_up_in_cache(Process *process, const char *name) {
     Arena *arena = process->arena;
-    if (!process->cache_read)
+    if (!process->cache)
         process->cache = loader_cache_read(arena, process->tree);
-    process->cache_read = true;
     StrList listed =
-        loader_cache_lookup(arena, process->tree, &process->cache, name, process->machine);
+        loader_cache_lookup(arena, process->tree, process->cache, name, process->machine);
     StrList particular = {0}, general = {0}, ranked = {0};
     FOR_EACH (path, listed) {
         StrList *kind = hardware_is_particular(*path) ? &particular : &general;
@@ -194,23 +213,22 @@ static StrList cached_paths(Process *process, const char *name) {
 
 Places search_files(Process *process, Place folder, const char *name, const Load *caller) {
     Arena *arena = process->arena;
-    Places files = {0};
+    process->files.count = 0;
     if (folder.route != ROUTE_CACHE) {
         StrList folders = folders_within(process, folder.path);
         FOR_EACH (each, folders) {
-            Place file = folder;
-            file.path = path_join(arena, *each, name);
-            VEC_PUSH(arena, files, file);
+            folder.path = path_join(arena, *each, name);
+            VEC_PUSH(arena, process->files, folder);
         }
-        return files;
+        return process->files;
     }
     StrList paths = cached_paths(process, name);
     if (paths.count && skips_defaults(caller ? caller : process->program) &&
         is_in_default_folder(process, paths.items[0]))
-        return files;
+        return process->files;
     FOR_EACH (path, paths)
-        VEC_PUSH(arena, files, (Place){*path, ROUTE_CACHE});
-    return files;
+        VEC_PUSH(arena, process->files, (Place){*path, ROUTE_CACHE});
+    return process->files;
 }
 
 Places process_candidates(Process *process, const char *name, const Load *caller) {

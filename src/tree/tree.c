@@ -21,7 +21,7 @@ struct Tree {
     uint64_t spent;   /* of LOOKING_BUDGET */
     Map real_folders; /* of the host, by the path that they were asked for under */
     bool still;
-    Map listings, folders; /* what has been seen since it is held still */
+    Map listings, folders, notes; /* what has been seen since it is held still */
 };
 
 typedef struct {
@@ -31,7 +31,16 @@ typedef struct {
 
 void tree_hold_still(Tree *tree, bool still) {
     tree->still = still;
-    tree->listings = tree->folders = (Map){0};
+    tree->listings = tree->folders = tree->notes = (Map){0};
+}
+
+void tree_remember(Tree *tree, const char *path, void *note) {
+    if (tree->still)
+        map_set(tree->arena, &tree->notes, path, note);
+}
+
+void *tree_recall(const Tree *tree, const char *path) {
+    return map_get(&tree->notes, path);
 }
 
 bool tree_is_exhausted(const Tree *tree) {

@@ -24,6 +24,9 @@ bool tree_charge(Tree *tree, size_t cost);
 bool tree_renew(Tree *tree);
 /* While it is held still, the tree is taken not to change, and each folder is looked at once. */
 void tree_hold_still(Tree *tree, bool still);
+/* What a reader has made of a file. It is kept only while the tree is held still. */
+void tree_remember(Tree *tree, const char *path, void *note);
+void *tree_recall(const Tree *tree, const char *path);
 /* Relative paths start here: the working directory on the host, else "/". */
 const char *tree_absolute(Tree *tree, const char *path);
 

@@ -192,16 +192,17 @@ static void discover_all(Environment *environment) {
         state_gaps(collector, target, gaps.items, first);
 }
 
+static void announce(void *environment, const Package *package) {
+    discover_ahead(environment, package);
+}
+
 void collect_components(Collector *collector, const Host *host, Target *target) {
     Environment environment = {collector, host, target};
-    distributions_find(collector, target);
+    distributions_find(collector, target, announce, &environment);
+    distributions_complete(collector, host, target);
+    collect_frameworks(&environment);
     FOR_EACH (package, target->packages)
         discover_ahead(&environment, package);
-    distributions_complete(collector, host, target);
-    FOR_EACH (package, target->packages)
-        if (package->from_conda)
-            discover_ahead(&environment, package);
-    collect_frameworks(&environment);
     index_libraries(&environment);
     /* A package by itself lacks all that it depends on, and is judged as a whole. */
     if (target->image.kind != IMAGE_WHEEL && target->image.kind != IMAGE_CONDA)

@@ -113,7 +113,7 @@ static bool bears_on_cuda(Knowledge *knowledge, const Package *package) {
            str_starts(package->name, "tensorrt");
 }
 
-void distributions_find(Collector *collector, Target *target) {
+void distributions_find(Collector *collector, Target *target, PackageFound *found, void *context) {
     enum { MOST_PACKAGES = 4000 };
     Packages all = distributions_list(collector, &target->python);
     FOR_EACH (package, all) {
@@ -124,6 +124,7 @@ void distributions_find(Collector *collector, Target *target) {
         if (is_left_behind(collector, all, package))
             continue;
         describe(collector, package);
+        found(context, package);
         VEC_PUSH(collector->arena, target->packages, *package);
     }
 }

@@ -38,7 +38,8 @@ static const char *headers_of(Reading *reading, const Package *package, Arena *a
     for (size_t limit = USUAL;; limit = LONGEST) {
         size_t size = file.info.size < limit ? (size_t)file.info.size : limit;
         char *bytes = arena_alloc(arena, size + 1);
-        text = decode_lines(arena, bytes, file_read_at(&file, 0, bytes, size) ? size : 0);
+        Cursor head = cursor_over(bytes, file_read_at(&file, 0, bytes, size) ? size : 0);
+        text = decode_lines(arena, bytes, cursor_find(&head, "\n\n", 2) ? head.position : head.size);
         char *description = strstr(text, "\n\n");
         if (description)
             description[1] = '\0';
@@ -65,7 +66,7 @@ static void ask_for_extras(Reading *reading, const Dependency *dependency) {
         if (!entry || strlist_contains(entry->extras, *extra) ||
             !tree_charge(reading->collector->tree, entry->lines.count + entry->extras.count))
             continue;
-        VEC_PUSH(reading->scratch, entry->extras, *extra);
+        VEC_PUSH(reading->scratch, entry->extras, str_copy(reading->scratch, *extra));
         if (!entry->waiting)
             VEC_PUSH(reading->scratch, reading->waiting, entry);
         entry->waiting = true;
@@ -76,7 +77,7 @@ static void ask_for_extras(Reading *reading, const Dependency *dependency) {
  * where they name one of NVIDIA's packages, since they say which release of it the package wants.
  */
 static void evaluate(Reading *reading, Entry *entry) {
-    Arena *arena = reading->collector->arena, *scratch = reading->scratch;
+    Arena *arena = reading->collector->arena, *scratch = arena_create();
     MarkerEnvironment environment = reading->environment;
     environment.extras = entry->extras;
     entry->package->requirements.count = 0;
@@ -96,6 +97,7 @@ static void evaluate(Reading *reading, Entry *entry) {
         if (applies)
             ask_for_extras(reading, &dependency);
     }
+    arena_destroy(scratch);
 }
 
 /* The interpreter says which processor the environment was installed for, or a module's name. */

@@ -74,10 +74,21 @@ bool declares_gpu_use(Knowledge *knowledge, const Package *package) {
 void survey_announce(const Environment *environment, const Package *package, const Traits *traits) {
     Collector *collector = environment->collector;
     const CodeQuestion *question = code_question(collector, environment->host, COVER_ANY);
-    FOR_EACH (file, package->native_files)
-        if (is_worth_reading(environment, traits, *file))
-            read_ahead_add(collector->ahead, native_file_path(collector->arena, package, *file),
-                           PART_HINTS | PART_CODE, question);
+    FOR_EACH (file, package->native_files) {
+        if (!is_worth_reading(environment, traits, *file))
+            continue;
+        const char *path = native_file_path(collector->arena, package, *file);
+        const Summary *summary = read_ahead_peek(collector->ahead, path);
+        if (!summary || !(summary->parts & PART_HINTS)) {
+            read_ahead_add(collector->ahead, path, PART_HINTS | PART_CODE, question);
+            continue;
+        }
+        bool linked = linked_host(environment, package, summary) && !traits->value[TRAIT_PICK];
+        if (linked)
+            read_ahead_add(collector->ahead, path, PART_IMPORTS, NULL);
+        if ((linked || summary->has_gpu_code) && is_extension_module(path))
+            read_ahead_add(collector->ahead, path, PART_NUMPY, NULL);
+    }
 }
 
 Survey survey_package(Environment *environment, const Package *package, const Traits *traits) {

@@ -36,7 +36,7 @@ typedef struct {
 } Survey;
 
 Survey survey_package(Environment *environment, const Package *package, const Traits *traits);
-/* Has its files read ahead. */
+/* Has its files read ahead; of those that have been, what their loading will ask next. */
 void survey_announce(const Environment *environment, const Package *package, const Traits *traits);
 /* Whether its name, its requirements or its row say so, for where its files cannot. */
 bool declares_gpu_use(Knowledge *knowledge, const Package *package);
