@@ -130,6 +130,7 @@ static ExitStatus dispatch(Invocation *invocation, StrList words) {
 }
 
 int main(int argc, char **argv) {
+    os_keep_freed_memory();
     Arena *arena = arena_create();
     Invocation invocation = {.arena = arena, .variables = os_variables(arena)};
     StrList words = {0};

@@ -1,7 +1,15 @@
 #include "os/process.h"
 
 #include <limits.h>
+#include <malloc.h>
 #include <unistd.h>
+
+void os_keep_freed_memory(void) {
+#ifdef M_TRIM_THRESHOLD
+    mallopt(M_TRIM_THRESHOLD, 4 << 20);
+    mallopt(M_MMAP_THRESHOLD, 1 << 20);
+#endif
+}
 
 Variables os_variables(Arena *arena) {
     Variables variables = {0};

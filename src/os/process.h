@@ -3,6 +3,9 @@
 
 #include "base/variables.h"
 
+/* Each binary that is read has scratch memory, which malloc() would return to the system and ask
+ * for again a thousand times. This lets it keep a few megabytes. */
+void os_keep_freed_memory(void);
 Variables os_variables(Arena *arena);
 /* "/" where the working directory is gone. */
 const char *os_working_directory(Arena *arena);

@@ -37,8 +37,11 @@ typedef struct {
     unsigned lists_read; /* a bit for each */
 } Record;
 
-static void take_file(Record *record, const char *file) {
+static void take_file(Record *record, const char *file, char last) {
     Arena *arena = record->arena;
+    /* Tens of thousands of headers and Python files end otherwise than any that is wanted. */
+    if (*file != 'b' && last != 'o' && last != 'A' && last != 'O' && !is_digit(last))
+        return;
     if (is_native_file_name(file))
         VEC_PUSH(arena, record->native_files, str_copy(arena, file));
     else if (str_starts(file, "bin/") && !strchr(file, '.'))
@@ -56,8 +59,12 @@ static bool is_complete(const Record *record) {
 static size_t take_strings(Record *record, char *piece) {
     char *at = piece;
     while (!is_complete(record)) {
-        char *start = strchr(at, '"'), *end = start ? strchr(start + 1, '"') : NULL;
-        if (record->list && memchr(at, ']', start ? (size_t)(start - at) : strlen(at))) {
+        char *start = at;
+        bool closes = false;
+        for (; *start && *start != '"'; start++)
+            closes |= *start == ']';
+        char *end = *start ? strchr(start + 1, '"') : NULL;
+        if (record->list && closes) {
             record->lists_read |= 1U << record->list;
             record->list = IN_NEITHER;
         }
@@ -67,7 +74,7 @@ static size_t take_strings(Record *record, char *piece) {
             break;
         *end = '\0';
         if (record->list == IN_FILES)
-            take_file(record, start + 1);
+            take_file(record, start + 1, end[-1]);
         else if (record->list == IN_DEPENDS)
             VEC_PUSH(record->arena, record->dependencies, str_copy(record->arena, start + 1));
         else
