@@ -1,6 +1,7 @@
 #include "binary/read_ahead.h"
 
 #include "base/map.h"
+#include "base/path.h"
 #include "os/thread.h"
 
 typedef struct Job {
@@ -18,7 +19,7 @@ struct ReadAhead {
     Arena *arena;
     Summaries *summaries;
     Summaries *own; /* the second thread's, in an arena of their own */
-    Map by_path;
+    Map by_path, by_name;
     Thread *thread;
     size_t added;
     /* Under the lock: */
@@ -54,9 +55,13 @@ static void *work(void *context) {
     return NULL;
 }
 
-static void supply(void *context, const char *path, unsigned parts) {
-    ReadAhead *ahead = context;
-    for (Job *job = map_get(&ahead->by_path, path); job; job = job->earlier) {
+static bool is_for(const ReadAhead *ahead, const Job *job, const char *path) {
+    FileInfo asked = summaries_find(ahead->summaries, path)->info, read = job->summary.info;
+    return str_equal(job->path, path) || (asked.inode == read.inode && asked.device == read.device);
+}
+
+static void hand_over(ReadAhead *ahead, Job *job, const char *path, unsigned parts) {
+    for (; job; job = job->earlier) {
         if (!(job->parts & parts))
             continue;
         os_thread_lock(ahead->thread);
@@ -65,9 +70,17 @@ static void supply(void *context, const char *path, unsigned parts) {
         while (job->state != DONE)
             perform_next_or_wait(ahead, ahead->summaries);
         os_thread_unlock(ahead->thread);
-        job->parts = 0;
-        summaries_adopt(ahead->summaries, path, &job->summary);
+        if (is_for(ahead, job, path)) {
+            job->parts = 0;
+            summaries_adopt(ahead->summaries, path, &job->summary);
+        }
     }
+}
+
+static void supply(void *context, const char *path, unsigned parts) {
+    ReadAhead *ahead = context;
+    hand_over(ahead, map_get(&ahead->by_path, path), path, parts);
+    hand_over(ahead, map_get(&ahead->by_name, path_name(path)), path, parts);
 }
 
 static void release(void *arena) {
@@ -86,21 +99,24 @@ ReadAhead *read_ahead_start(Arena *arena, Tree *tree, Summaries *summaries) {
     return ahead;
 }
 
-void read_ahead_add(ReadAhead *ahead, const char *path, unsigned parts,
-                    const CodeQuestion *question) {
+static unsigned parts_of(const Job *job) {
+    unsigned parts = 0;
+    for (; job; job = job->earlier)
+        parts |= job->parts;
+    return parts;
+}
+
+static void add(ReadAhead *ahead, Map *jobs, const char *key, const char *path, unsigned parts,
+                const CodeQuestion *question) {
     enum { FEWEST_JOBS = 4 }; /* that pay for a thread */
-    if (!ahead)
-        return;
     const Summary *known = summaries_find(ahead->summaries, path);
-    Job *earlier = map_get(&ahead->by_path, path);
-    for (const Job *job = earlier; job; job = job->earlier)
-        parts &= ~job->parts;
-    parts &= known ? ~known->parts : ~0U;
+    parts &= ~parts_of(map_get(&ahead->by_path, path)) &
+             ~parts_of(map_get(&ahead->by_name, path_name(path))) & ~(known ? known->parts : 0);
     if (!parts || (known && known->state != BINARY_OK))
         return;
     Job *job = ARENA_NEW(ahead->arena, Job);
-    *job = (Job){path, parts, question, known ? *known : (Summary){0}, earlier};
-    map_set(ahead->arena, &ahead->by_path, path, job);
+    *job = (Job){path, parts, question, known ? *known : (Summary){0}, map_get(jobs, key)};
+    map_set(ahead->arena, jobs, key, job);
     os_thread_lock(ahead->thread);
     *(ahead->first ? &ahead->last->next : &ahead->first) = job;
     ahead->last = job;
@@ -110,7 +126,21 @@ void read_ahead_add(ReadAhead *ahead, const char *path, unsigned parts,
         os_thread_start(ahead->thread, work, ahead);
 }
 
+void read_ahead_add(ReadAhead *ahead, const char *path, unsigned parts,
+                    const CodeQuestion *question) {
+    if (ahead)
+        add(ahead, &ahead->by_path, path, path, parts, question);
+}
+
+void read_ahead_add_library(ReadAhead *ahead, const char *path, unsigned parts,
+                            const CodeQuestion *question) {
+    if (ahead)
+        add(ahead, &ahead->by_name, path_name(path), path, parts, question);
+}
+
 const Summary *read_ahead_peek(ReadAhead *ahead, const char *path) {
+    if (!ahead)
+        return NULL;
     const Job *job = map_get(&ahead->by_path, path);
     os_thread_lock(ahead->thread);
     bool done = job && job->state == DONE;

@@ -6,11 +6,14 @@
 
 typedef struct ReadAhead ReadAhead;
 
-/* NULL where a second thread cannot read the tree. Adding and stopping accept that. */
+/* NULL where a second thread cannot read the tree. The functions below accept that. */
 ReadAhead *read_ahead_start(Arena *arena, Tree *tree, Summaries *summaries);
 /* Announces that these parts will probably be asked for. `question` is as for summaries_read(). */
 void read_ahead_add(ReadAhead *ahead, const char *path, unsigned parts,
                     const CodeQuestion *question);
+/* The same for a file that the loader will reach by some other path. */
+void read_ahead_add_library(ReadAhead *ahead, const char *path, unsigned parts,
+                            const CodeQuestion *question);
 /* What is known of the file by now, without reading or waiting; may be NULL. */
 const Summary *read_ahead_peek(ReadAhead *ahead, const char *path);
 /* Ends the thread, and drops what nobody has asked for. */

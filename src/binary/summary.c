@@ -206,7 +206,7 @@ static void read_parts(Summaries *summaries, const Request *request, Summary *su
 }
 
 static unsigned parts_lacking(const Summary *summary, Request request) {
-    unsigned done = summary->parts;
+    unsigned done = summary->parts | (summary->parts & PART_IMPORTS ? PART_FEW_IMPORTS : 0);
     if (summary->code.sampled &&
         !(request.question && question_is_answered(request.question, &summary->code)))
         done &= ~(unsigned)PART_CODE;

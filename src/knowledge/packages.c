@@ -3,7 +3,6 @@
 #include "base/map.h"
 #include "packaging/specifier.h"
 
-#include <stdio.h>
 #include <string.h>
 
 #define TRAIT_KEY(name, key) key,
@@ -70,9 +69,10 @@ const Traits *package_traits(Knowledge *knowledge, const char *name, const char 
     Arena *arena = knowledge_arena(knowledge);
     Index *index = knowledge_derived(knowledge, "packages.tsv", build_index);
     char key[256];
-    if (!name ||
-        snprintf(key, sizeof key, "%s %s", name, release ? release : "") >= (int)sizeof key)
+    release = release ? release : "";
+    if (!name || strlen(name) + strlen(release) + 1 >= sizeof key)
         return &none;
+    stpcpy(stpcpy(stpcpy(key, name), " "), release);
     const Traits *known = map_get(&index->answers, key);
     if (known)
         return known;

@@ -1,6 +1,7 @@
 #include "os/thread.h"
 
 #include <pthread.h>
+#include <sched.h>
 #include <signal.h>
 
 struct Thread {
@@ -16,12 +17,25 @@ Thread *os_thread_create(Arena *arena) {
     return thread;
 }
 
+/* Left to itself, the scheduler of a virtual machine often runs both threads on one processor for
+ * longer than a check takes. */
+static void move_to_other_processor(pthread_t id) {
+    cpu_set_t others;
+    int own = sched_getcpu();
+    if (own < 0 || sched_getaffinity(0, sizeof others, &others) != 0)
+        return;
+    CPU_CLR((size_t)own, &others);
+    pthread_setaffinity_np(id, sizeof others, &others);
+}
+
 bool os_thread_start(Thread *thread, void *(*work)(void *), void *context) {
     sigset_t all, before;
     sigfillset(&all);
     pthread_sigmask(SIG_SETMASK, &all, &before);
     thread->running = pthread_create(&thread->id, NULL, work, context) == 0;
     pthread_sigmask(SIG_SETMASK, &before, NULL);
+    if (thread->running)
+        move_to_other_processor(thread->id);
     return thread->running;
 }
 

@@ -94,8 +94,7 @@ static void collect_framework(Environment *environment, const TraitRow *row) {
     process->traits = row->traits;
     process->stack = component_start_python(collector, environment->host, target, component);
     process->stack.own_patterns = trait_list(arena, row->traits, TRAIT_OWN);
-    process->stack.own_coverage =
-        str_equal(row->traits->value[TRAIT_COVERAGE], "most") ? COVER_MOST : COVER_ANY;
+    process->stack.own_coverage = own_coverage(row->traits);
     reader_of(name)(&process->stack);
     if (row->traits->value[TRAIT_NUMPY])
         discover_numpy_abi(collector, target, component);
@@ -200,9 +199,13 @@ void collect_components(Collector *collector, const Host *host, Target *target) 
     Environment environment = {collector, host, target};
     distributions_find(collector, target, announce, &environment);
     distributions_complete(collector, host, target);
+    FOR_EACH (package, target->packages)
+        if (package->from_conda)
+            discover_ahead(&environment, package);
     collect_frameworks(&environment);
     FOR_EACH (package, target->packages)
-        discover_ahead(&environment, package);
+        if (!belongs_to_framework(&environment, package))
+            discover_ahead(&environment, package);
     index_libraries(&environment);
     /* A package by itself lacks all that it depends on, and is judged as a whole. */
     if (target->image.kind != IMAGE_WHEEL && target->image.kind != IMAGE_CONDA)

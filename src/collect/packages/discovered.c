@@ -247,13 +247,28 @@ static bool is_candidate(const Environment *environment, const Package *package,
            was_loaded(collector, package) && !is_plain_conda_package(environment, package, traits);
 }
 
+static void announce_framework(const Environment *environment, const Package *package,
+                               const char *framework) {
+    Collector *collector = environment->collector;
+    const Traits *traits = package_traits(collector->knowledge, framework, NULL);
+    const CodeQuestion *question = code_question(collector, environment->host, own_coverage(traits));
+    FOR_EACH (file, package->native_files) {
+        if (!trait_matches(traits, TRAIT_OWN, path_name(*file)) || is_extension_module(*file))
+            continue;
+        const char *path = native_file_path(collector->arena, package, *file);
+        read_ahead_add_library(collector->ahead, path, PART_FEW_IMPORTS | PART_CODE, question);
+    }
+}
+
 void discover_ahead(const Environment *environment, const Package *package) {
     Collector *collector = environment->collector;
     if (!collector->ahead || collector->package || !package->native_files.count)
         return;
     const Traits *traits = package_traits(collector->knowledge, package->name, package->release);
-    if (!traits->value[TRAIT_FRAMEWORK] && !traits->value[TRAIT_COMPILES] &&
-        is_candidate(environment, package, traits))
+    const char *whole = traits->value[TRAIT_PART_OF];
+    if (whole || traits->value[TRAIT_FRAMEWORK])
+        announce_framework(environment, package, whole ? whole : package->name);
+    else if (!traits->value[TRAIT_COMPILES] && is_candidate(environment, package, traits))
         survey_announce(environment, package, traits);
 }
 

@@ -132,7 +132,7 @@ static void find_undefined(Loading *loading, const Load *module, Attempt *attemp
                  (str_ends(import->name, "Ss") || str_contains(import->name, "RKSs")))
             attempt->cxx11_abi = NO;
         if (attempt->undefined.count < MOST_UNDEFINED &&
-            !process_may_define(collector, loading->stack->process, import->name, first))
+            !process_may_define(collector, loading->stack->process, import->name, &first))
             VEC_PUSH(collector->arena, attempt->undefined, import->name);
     }
 }

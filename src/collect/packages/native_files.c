@@ -220,7 +220,9 @@ static void find_lost(Collector *collector, Package *package) {
     StrList gone = {0}, present = {0};
     FOR_EACH (file, package->native_files) {
         FileInfo info;
-        int error = tree_lstat(collector->tree, native_file_path(arena, package, *file), &info);
+        const char *path = native_file_path(arena, package, *file);
+        const Summary *read = read_ahead_peek(collector->ahead, path);
+        int error = read && read->loadable ? 0 : tree_lstat(collector->tree, path, &info);
         StrList *list = error == ENOENT || error == ENOTDIR ? &gone : &present;
         VEC_PUSH(arena, *list, *file);
     }

@@ -7,6 +7,10 @@ bool host_owns(const HostProcess *host, const char *soname) {
     return host && str_starts(soname, "lib") && trait_matches(host->traits, TRAIT_OWN, soname);
 }
 
+Coverage own_coverage(const Traits *traits) {
+    return str_equal(traits->value[TRAIT_COVERAGE], "most") ? COVER_MOST : COVER_ANY;
+}
+
 /* A module built for another Python is never imported. */
 static bool is_importable(const Environment *environment, const char *path) {
     Version python = environment->target->python.version.value;
@@ -85,7 +89,7 @@ void survey_announce(const Environment *environment, const Package *package, con
         }
         bool linked = linked_host(environment, package, summary) && !traits->value[TRAIT_PICK];
         if (linked)
-            read_ahead_add(collector->ahead, path, PART_IMPORTS, NULL);
+            read_ahead_add(collector->ahead, path, PART_IMPORTS | PART_FEW_IMPORTS, NULL);
         if ((linked || summary->has_gpu_code) && is_extension_module(path))
             read_ahead_add(collector->ahead, path, PART_NUMPY, NULL);
     }

@@ -40,5 +40,7 @@ Survey survey_package(Environment *environment, const Package *package, const Tr
 void survey_announce(const Environment *environment, const Package *package, const Traits *traits);
 /* Whether its name, its requirements or its row say so, for where its files cannot. */
 bool declares_gpu_use(Knowledge *knowledge, const Package *package);
+/* How much of a framework's own code must serve a GPU. */
+Coverage own_coverage(const Traits *traits);
 /* Whether it is one of the host's own libraries. `host` may be NULL. */
 bool host_owns(const HostProcess *host, const char *soname);

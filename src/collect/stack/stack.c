@@ -143,11 +143,19 @@ static const char *cudnn_part_name(Stack *stack, const Load *front, const char *
     return name;
 }
 
+static bool is_hosts(const Stack *stack, const Load *load) {
+    Loads loads = process_loads(stack->process);
+    for (size_t i = 0; i < stack->joined_at; i++)
+        if (loads.items[i] == load)
+            return true;
+    return false;
+}
+
 /* From version 8 on, libcudnn only forwards to sub-libraries that it opens when they are used. */
 static void open_cudnn_parts(Stack *stack) {
     Collector *collector = stack->collector;
     const Load *front = stack_find(stack, "libcudnn");
-    if (!front || !load_succeeded(front))
+    if (!front || !load_succeeded(front) || is_hosts(stack, front))
         return;
     Version version = version_parse(str_after(front->summary->soname, ".so."));
     int major = version.part[0];

@@ -18,16 +18,19 @@ static bool exports(Collector *collector, const Load *load, uint32_t hash) {
 }
 
 bool process_may_define(Collector *collector, const Process *process, const char *symbol,
-                        size_t first) {
+                        size_t *start) {
+    size_t first = *start;
     Loads loads = process_loads(process);
     uint32_t hash = string_hash(symbol);
     for (size_t i = first; i < first + loads.count; i++) {
-        const Load *load = loads.items[i < loads.count ? i : i - loads.count];
+        *start = i < loads.count ? i : i - loads.count;
+        const Load *load = loads.items[*start];
         bool is_static =
             load_succeeded(load) && !load->summary->needed.count && !load->parent && !load->opened;
         if (load_succeeded(load) && !is_static && exports(collector, load, hash))
             return true;
     }
+    *start = first;
     return false;
 }
 
@@ -107,9 +110,9 @@ static void check_symbols(Binding *binding, size_t asker) {
         return;
     summaries_get(collector->summaries, load->path, PART_FEW_IMPORTS);
     FOR_EACH (import, load->summary->imports) {
-        size_t provider = expected_provider(binding, providers, import);
+        size_t provider = expected_provider(binding, providers, import), start = provider;
         if (provider < binding->loads.count && binding->shortfalls[provider].count < MOST_LISTED &&
-            !process_may_define(collector, binding->stack->process, import->name, provider))
+            !process_may_define(collector, binding->stack->process, import->name, &start))
             record(binding, provider, asker, import->name, false);
     }
 }

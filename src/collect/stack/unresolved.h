@@ -14,6 +14,7 @@ Shortfalls unresolved_find(Stack *stack);
 /* Whether the library at `path` has all that is listed. */
 bool unresolved_met_by(Collector *collector, const char *path, const Unresolved *lacks,
                        size_t count);
-/* Whether any file of the process may define the symbol. The search starts at load `first`. */
+/* Whether any file of the process may define the symbol. The search starts at load `*start`, and
+ * leaves that at the file, which is likely to define the next one too. */
 bool process_may_define(Collector *collector, const Process *process, const char *symbol,
-                        size_t first);
+                        size_t *start);
