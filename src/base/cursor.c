@@ -22,12 +22,10 @@ typedef unsigned char Bytes16 __attribute__((vector_size(16), aligned(1), may_al
 typedef uint64_t Halves __attribute__((vector_size(16)));
 enum { STRIDE = 64 };
 
-/* Where the first two bytes and the last one match, at each of 16 positions. */
+/* Where the first byte and the last one match, at each of 16 positions. */
 static Halves candidates(const unsigned char *data, const unsigned char *bytes, size_t length) {
-    size_t second = length > 1, last = length - 1;
     return (Halves)((*(const Bytes16 *)data == bytes[0]) &
-                    (*(const Bytes16 *)(data + second) == bytes[second]) &
-                    (*(const Bytes16 *)(data + last) == bytes[last]));
+                    (*(const Bytes16 *)(data + length - 1) == bytes[length - 1]));
 }
 
 /* The first position from `at` on at which a stride holds a candidate, or is not whole. */
@@ -46,8 +44,9 @@ static size_t skip_strides(const Cursor *cursor, size_t at, const unsigned char 
 /* For a few bytes, memmem() is several times as slow, and a check searches tens of megabytes. */
 bool cursor_find(Cursor *cursor, const void *bytes, size_t length) {
     for (size_t at = cursor->position; cursor->size - at >= length;) {
-        at = skip_strides(cursor, at, bytes, length);
-        size_t starts = cursor->size - at - length + 1, end = at + (starts < STRIDE ? starts : STRIDE);
+        at = length > 1 ? skip_strides(cursor, at, bytes, length) : at;
+        size_t starts = cursor->size - at - length + 1;
+        size_t end = at + (starts < STRIDE || length == 1 ? starts : STRIDE);
         for (const unsigned char *found;
              (found = memchr(cursor->data + at, *(const unsigned char *)bytes, end - at));) {
             at = (size_t)(found - cursor->data) + 1;

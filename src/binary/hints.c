@@ -2,8 +2,8 @@
 
 #include <string.h>
 
-/* Constants beyond the first size are searched only in a file that can open a library at all.
- * Beyond the second they are a compiler's tables or a model. */
+/* Constants beyond the first size are searched only in a file that calls the function for which
+ * they would be meant. Beyond the second they are a compiler's tables or a model. */
 enum { FEW_CONSTANTS = 64 << 10, MOST_CONSTANTS = 16 << 20, LONGEST_NAME = 64, MOST_NAMES = 64 };
 
 typedef struct {
@@ -38,18 +38,18 @@ static bool holds(Cursor piece, void *text) {
     return cursor_find(&piece, text, strlen(text) + 1);
 }
 
-static bool can_open_libraries(Elf *elf, uint64_t constants) {
-    return elf->strings.size > constants ||
-           reader_scan(elf->reader, elf->strings.offset, elf->strings.size, holds, "dlopen");
+static void search_constants(Elf *elf, char *function, bool (*visit)(Cursor, void *), void *context) {
+    Extent constants = elf_section(elf, ".rodata"), names = elf->strings;
+    if (constants.size <= FEW_CONSTANTS ||
+        (constants.size <= MOST_CONSTANTS &&
+         (names.size > constants.size ||
+          reader_scan(elf->reader, names.offset, names.size, holds, function))))
+        reader_scan(elf->reader, constants.offset, constants.size, visit, context);
 }
 
 void hints_read(Arena *arena, Elf *elf, Summary *summary) {
-    Extent constants = elf_section(elf, ".rodata");
     summary->has_gpu_code = elf_section(elf, ".nv_fatbin").size > 0;
-    if (constants.size <= FEW_CONSTANTS ||
-        (constants.size <= MOST_CONSTANTS && can_open_libraries(elf, constants.size)))
-        reader_scan(elf->reader, constants.offset, constants.size, take_names,
-                    &(NameSearch){arena, &summary->may_open});
+    search_constants(elf, "dlopen", take_names, &(NameSearch){arena, &summary->may_open});
 }
 
 typedef struct {
@@ -70,9 +70,7 @@ static bool take_numpy_marks(Cursor piece, void *context) {
 }
 
 int hints_numpy(Elf *elf) {
-    Extent constants = elf_section(elf, ".rodata");
     NumpySearch search = {0};
-    if (constants.size <= MOST_CONSTANTS)
-        reader_scan(elf->reader, constants.offset, constants.size, take_numpy_marks, &search);
+    search_constants(elf, "PyCapsule_GetPointer", take_numpy_marks, &search);
     return !search.checks_abi ? 0 : search.new_name ? 2 : search.old_name;
 }

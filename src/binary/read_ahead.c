@@ -118,8 +118,10 @@ static void add(ReadAhead *ahead, Map *jobs, const char *key, const char *path, 
     *job = (Job){path, parts, question, known ? *known : (Summary){0}, map_get(jobs, key)};
     map_set(ahead->arena, jobs, key, job);
     os_thread_lock(ahead->thread);
-    *(ahead->first ? &ahead->last->next : &ahead->first) = job;
-    ahead->last = job;
+    bool urgent = jobs == &ahead->by_name && ahead->first;
+    job->next = urgent ? ahead->first : NULL;
+    *(ahead->first && !urgent ? &ahead->last->next : &ahead->first) = job;
+    ahead->last = urgent ? ahead->last : job;
     os_thread_unlock(ahead->thread);
     os_thread_wake(ahead->thread);
     if (++ahead->added == FEWEST_JOBS)

@@ -11,7 +11,7 @@ ReadAhead *read_ahead_start(Arena *arena, Tree *tree, Summaries *summaries);
 /* Announces that these parts will probably be asked for. `question` is as for summaries_read(). */
 void read_ahead_add(ReadAhead *ahead, const char *path, unsigned parts,
                     const CodeQuestion *question);
-/* The same for a file that the loader will reach by some other path. */
+/* The same for a file that the loader will reach by some other path. It goes first. */
 void read_ahead_add_library(ReadAhead *ahead, const char *path, unsigned parts,
                             const CodeQuestion *question);
 /* What is known of the file by now, without reading or waiting; may be NULL. */

@@ -1,5 +1,6 @@
 #include "loader/cache.h"
 
+#include "base/cursor.h"
 #include "base/path.h"
 
 #include <elf.h>
@@ -16,7 +17,19 @@ static bool has_magic(Cursor data, uint64_t at, const char *magic) {
     return true;
 }
 
-static void read_layout(LoaderCache *cache) {
+typedef struct {
+    Cursor data;
+    uint64_t entries, entry_size, count; /* where they start, their size and their number */
+    uint64_t strings;                    /* what their string offsets count from */
+} Layout;
+
+typedef struct CacheEntry {
+    const char *path;
+    uint32_t flags;
+    const struct CacheEntry *next; /* of the same name */
+} CacheEntry;
+
+static void read_layout(Layout *cache) {
     uint64_t start = 0;
     if (has_magic(cache->data, 0, "ld.so-1.7.0")) {
         cache->count = cursor_u32(cursor_at(&cache->data, 12));
@@ -34,6 +47,23 @@ static void read_layout(LoaderCache *cache) {
     /* The loader ignores the whole of a cache that ends within its entries. */
     if (cache->entries + cache->count * cache->entry_size > cache->data.size)
         cache->count = 0;
+}
+
+static Map index_entries(Arena *arena, Cursor data) {
+    enum { LONGEST_NAME = 255 };
+    Layout layout = {data};
+    read_layout(&layout);
+    Map by_name = {0};
+    for (uint64_t i = layout.count; i-- > 0;) {
+        uint32_t flags = cursor_u32(cursor_at(&data, layout.entries + i * layout.entry_size));
+        const char *name = cursor_string_at(layout.data, layout.strings + cursor_u32(&data), LONGEST_NAME);
+        const char *path = cursor_string_at(layout.data, layout.strings + cursor_u32(&data), LONGEST_PATH);
+        if (!name || !path)
+            continue;
+        CacheEntry entry = {path, flags, map_get(&by_name, name)};
+        map_set(arena, &by_name, name, arena_copy(arena, &entry, sizeof entry));
+    }
+    return by_name;
 }
 
 /* An included file counts where its `include` stands. `seen` ends loops. */
@@ -75,10 +105,8 @@ const LoaderCache *loader_cache_read(Arena *arena, Tree *tree) {
     cache = ARENA_NEW(arena, LoaderCache);
     char *data = NULL;
     size_t size = 0;
-    if (tree_read(tree, path, LARGEST_CACHE, &data, &size) == 0) {
-        cache->data = cursor_over(data, size);
-        read_layout(cache);
-    }
+    if (tree_read(tree, path, LARGEST_CACHE, &data, &size) == 0)
+        cache->by_name = index_entries(arena, cursor_over(data, size));
     if ((!data && !tree_is_host(tree)) || tree_expects_ldconfig(tree))
         cache->configured = configured_folders(arena, tree);
     tree_remember(tree, path, cache);
@@ -101,22 +129,9 @@ static bool is_for_machine(uint32_t flags, unsigned machine) {
 StrList loader_cache_lookup(Arena *arena, Tree *tree, const LoaderCache *cache, const char *name,
                             unsigned machine) {
     StrList paths = {0};
-    Cursor table = cache->data;
-    size_t size = strlen(name) + 1;
-    for (uint64_t i = 0; i < cache->count && !table.failed; i++) {
-        uint64_t at = cache->entries + i * cache->entry_size;
-        uint64_t start = cache->strings + cursor_u32(cursor_at(&table, at + sizeof(uint32_t)));
-        /* Most names begin alike, and few end where this one does. */
-        if (start > table.size || size > table.size - start || table.data[start + size - 1] ||
-            memcmp(table.data + start, name, size) != 0)
-            continue;
-        uint32_t value = cursor_u32(&table);
-        if (!is_for_machine(cursor_u32(cursor_at(&table, at)), machine))
-            continue;
-        const char *path = cursor_string_at(cache->data, cache->strings + value, LONGEST_PATH);
-        if (path)
-            VEC_PUSH(arena, paths, path);
-    }
+    for (const CacheEntry *entry = map_get(&cache->by_name, name); entry; entry = entry->next)
+        if (is_for_machine(entry->flags, machine))
+            VEC_PUSH(arena, paths, entry->path);
     FOR_EACH (folder, cache->configured)
         if (tree_exists(tree, path_join(arena, *folder, name)))
             VEC_PUSH(arena, paths, path_join(arena, *folder, name));

@@ -1,13 +1,11 @@
 /* /etc/ld.so.cache, in the old, the new and the combined format (glibc's dl-cache.h). */
 #pragma once
 
-#include "base/cursor.h"
+#include "base/map.h"
 #include "tree/tree.h"
 
 typedef struct {
-    Cursor data;
-    uint64_t entries, entry_size, count; /* where they start, their size and their number */
-    uint64_t strings;                    /* what their string offsets count from */
+    Map by_name;
     /* Where there is no cache, or it will be made anew: the folders of ld.so.conf. */
     StrList configured;
 } LoaderCache;

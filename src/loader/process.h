@@ -25,7 +25,6 @@ struct Process {
     Places files;   /* the result of search_files() */
     Map expansions; /* an origin to the Map of its search paths, each to its Places */
     const LoaderCache *cache; /* read when first needed, as is the hardware */
-    Map cached;        /* a name to the StrList of what the cache has for it */
     Hardware hardware;
     Map subfolders;    /* a folder to the StrList of those that are tried for it */
 };

@@ -178,7 +178,7 @@ static StrList folders_within(Process *process, const char *folder) {
 }
 
 /* Those for this processor come first, the best of them foremost; those for others are left out. */
-static StrList look_up_in_cache(Process *process, const char *name) {
+static StrList cached_paths(Process *process, const char *name) {
     Arena *arena = process->arena;
     if (!process->cache)
         process->cache = loader_cache_read(arena, process->tree);
@@ -198,17 +198,6 @@ static StrList look_up_in_cache(Process *process, const char *name) {
     FOR_EACH (path, general)
         VEC_PUSH(arena, ranked, *path);
     return ranked;
-}
-
-static StrList cached_paths(Process *process, const char *name) {
-    StrList *paths = map_get(&process->cached, name);
-    if (!paths) {
-        paths = ARENA_NEW(process->arena, StrList);
-        *paths = look_up_in_cache(process, name);
-    }
-    if (process->machine) /* which decides what is found */
-        map_set(process->arena, &process->cached, name, paths);
-    return *paths;
 }
 
 Places search_files(Process *process, Place folder, const char *name, const Load *caller) {
