@@ -72,7 +72,9 @@ static void collect_whole(Check *check, Variables variables, Facts *facts) {
 
 void check_collect(void *source, Variables variables, Facts *facts) {
     Check *check = source;
+    tree_hold_still(check->machine.collector.tree, true);
     collect_whole(check, variables, facts);
+    tree_hold_still(check->machine.collector.tree, false);
     if (!check->error)
         check->error = narrow(check, &facts->target);
 }

@@ -20,7 +20,7 @@ struct Tree {
     bool expects_ldconfig;
     uint64_t spent;   /* of LOOKING_BUDGET */
     Map real_folders; /* of the host, by the path that they were asked for under */
-    bool still;
+    int still;        /* how many hold it so */
     Map listings, folders, notes; /* what has been seen since it is held still */
 };
 
@@ -30,8 +30,9 @@ typedef struct {
 } Listing;
 
 void tree_hold_still(Tree *tree, bool still) {
-    tree->still = still;
-    tree->listings = tree->folders = tree->notes = (Map){0};
+    tree->still += still ? 1 : -1;
+    if (!tree->still)
+        tree->listings = tree->folders = tree->notes = (Map){0};
 }
 
 void tree_remember(Tree *tree, const char *path, void *note) {

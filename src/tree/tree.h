@@ -22,7 +22,8 @@ bool tree_is_exhausted(const Tree *tree);
 bool tree_charge(Tree *tree, size_t cost);
 /* Starts that count anew. Returns false if it had run out, so that what was learnt is worthless. */
 bool tree_renew(Tree *tree);
-/* While it is held still, the tree is taken not to change, and each folder is looked at once. */
+/* While it is held still, the tree is taken not to change, and each folder is looked at once.
+ * Calls nest. */
 void tree_hold_still(Tree *tree, bool still);
 /* What a reader has made of a file. It is kept only while the tree is held still. */
 void tree_remember(Tree *tree, const char *path, void *note);

@@ -75,6 +75,14 @@ bool declares_gpu_use(Knowledge *knowledge, const Package *package) {
            traits->value[TRAIT_GPU] || traits->value[TRAIT_STARTS];
 }
 
+static void announce_exports(Collector *collector, HostProcess *host) {
+    Loads loads = process_loads(host->stack.process);
+    for (size_t i = 0; i < loads.count && !host->exports_announced; i++)
+        if (load_succeeded(loads.items[i]))
+            read_ahead_add(collector->ahead, loads.items[i]->path, PART_EXPORTS, NULL);
+    host->exports_announced = true;
+}
+
 void survey_announce(const Environment *environment, const Package *package, const Traits *traits) {
     Collector *collector = environment->collector;
     const CodeQuestion *question = code_question(collector, environment->host, COVER_ANY);
@@ -87,9 +95,12 @@ void survey_announce(const Environment *environment, const Package *package, con
             read_ahead_add(collector->ahead, path, PART_HINTS | PART_CODE, question);
             continue;
         }
-        bool linked = linked_host(environment, package, summary) && !traits->value[TRAIT_PICK];
-        if (linked)
+        HostProcess *linked =
+            traits->value[TRAIT_PICK] ? NULL : linked_host(environment, package, summary);
+        if (linked) {
+            announce_exports(collector, linked);
             read_ahead_add(collector->ahead, path, PART_IMPORTS | PART_FEW_IMPORTS, NULL);
+        }
         if ((linked || summary->has_gpu_code) && is_extension_module(path))
             read_ahead_add(collector->ahead, path, PART_NUMPY, NULL);
     }

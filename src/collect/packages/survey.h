@@ -9,6 +9,7 @@ typedef struct {
     Stack stack;
     Component component;
     const Traits *traits;
+    bool exports_announced;
 } HostProcess;
 
 /* What the examination of one environment's packages shares. */
