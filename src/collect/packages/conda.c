@@ -88,22 +88,22 @@ static size_t take_strings(Record *record, char *piece) {
 
 /* A record's details of each file run to megabytes, and follow the two lists that are wanted. So it
  * is read only as far as these go, which is no JSON that a parser would take. */
-static Record record_read(Collector *collector, const char *path) {
+static void *record_read(Arena *arena, Tree *tree, const char *path) {
     enum { FIRST = 8 << 10, PIECE = 64 << 10, COST_SHARE = 16 };
-    Record record = {collector->arena};
+    Record *record = ARENA_NEW(arena, Record);
+    record->arena = arena;
     File file;
-    if (tree_open(collector->tree, path, &file))
+    if (tree_open(tree, path, &file))
         return record;
     char piece[PIECE + 1];
-    for (uint64_t at = 0, taken = 1; taken && at < file.info.size && !is_complete(&record);
+    for (uint64_t at = 0, taken = 1; taken && at < file.info.size && !is_complete(record);
          at += taken) {
         size_t most = at ? PIECE : FIRST;
         size_t size = file.info.size - at < most ? (size_t)(file.info.size - at) : most;
-        if (!tree_charge(collector->tree, size / COST_SHARE) ||
-            !file_read_at(&file, at, piece, size))
+        if (!tree_charge(tree, size / COST_SHARE) || !file_read_at(&file, at, piece, size))
             break;
         piece[size] = '\0';
-        taken = take_strings(&record, piece);
+        taken = take_strings(record, piece);
     }
     file_close(&file);
     return record;
@@ -144,8 +144,14 @@ static void read_record(Reading *reading, const char *path) {
     const char *prefix = reading->target->python.prefix, *own = conda_package_name(arena, path);
     const char *name = package_name_normal(arena, own, strlen(own));
     const char *release = path_name(path) + strlen(own) + 1;
-    Record record = record_read(collector, path);
+    Record record =
+        *(Record *)read_ahead_result(collector->ahead, arena, collector->tree, record_read, path);
     Package *package = distribution_within(reading, name, record.metadata);
+    if (package && !package->installer && record.metadata) { /* an egg-info names none */
+        package->installer = "conda";
+        package->from_conda = true;
+        package->native_files.count = 0;
+    }
     if (package && !package->from_conda) /* pip has since put another release in its place */
         return;
     if (package) {
@@ -165,6 +171,7 @@ static void read_record(Reading *reading, const char *path) {
             add_dependency(arena, package, *dependency);
     /* A package for CUDA may have its GPU code in its programs, unless it loads a back end. */
     StrList files = record.native_files;
+    VEC_DETACH(arena, files);
     if (version_known(package->cuda) &&
         (!files.count || !package_traits(collector->knowledge, name, NULL)->value[TRAIT_BACKEND]))
         FOR_EACH (program, record.programs)
@@ -174,11 +181,20 @@ static void read_record(Reading *reading, const char *path) {
                  package->site == prefix ? *file : path_join(arena, prefix, *file));
 }
 
+static StrList records_of(Collector *collector, const Target *target) {
+    const char *prefix = target->python.prefix;
+    return prefix ? tree_glob_in(collector->tree, prefix, "conda-meta/*-*-*.json") : (StrList){0};
+}
+
+void conda_announce(Collector *collector, const Target *target) {
+    StrList records = collector->ahead ? records_of(collector, target) : (StrList){0};
+    FOR_EACH (record, records)
+        read_ahead_call(collector->ahead, record_read, *record);
+}
+
 void conda_collect(Collector *collector, Target *target) {
     Reading reading = {collector, target};
-    StrList records = target->python.prefix ? tree_glob_in(collector->tree, target->python.prefix,
-                                                           "conda-meta/*-*-*.json")
-                                            : (StrList){0};
+    StrList records = records_of(collector, target);
     FOR_EACH (record, records)
         read_record(&reading, *record);
     FOR_EACH (package, target->packages)

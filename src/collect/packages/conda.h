@@ -8,3 +8,5 @@ void conda_collect(Collector *collector, Target *target);
 /* The lowest version that a conda package of `prefix` asks of another; unknown for none. */
 VersionFact conda_lowest_dependency(Collector *collector, const char *prefix, const char *package,
                                     const char *dependency);
+/* Has its records read ahead. */
+void conda_announce(Collector *collector, const Target *target);

@@ -115,7 +115,10 @@ static bool bears_on_cuda(Knowledge *knowledge, const Package *package) {
 
 void distributions_find(Collector *collector, Target *target, PackageFound *found, void *context) {
     enum { MOST_PACKAGES = 4000 };
+    conda_announce(collector, target);
     Packages all = distributions_list(collector, &target->python);
+    for (size_t i = 0; i < all.count && i < MOST_PACKAGES; i++)
+        metadata_announce(collector, &all.items[i]);
     FOR_EACH (package, all) {
         if (target->packages.count == MOST_PACKAGES) {
             gaps_add(collector->arena, collector->unchecked, "some packages", "there are too many");

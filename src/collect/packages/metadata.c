@@ -28,11 +28,10 @@ typedef struct {
 } Reading;
 
 /* The description follows the headers, and is most of the file. */
-static const char *headers_of(Reading *reading, const Package *package, Arena *arena) {
+static const char *headers_of(Arena *arena, Tree *tree, const char *path) {
     enum { USUAL = 6 << 10, LONGEST = 128 << 10 };
     File file;
-    if (tree_open(reading->collector->tree,
-                  path_join(reading->scratch, package->source, "METADATA"), &file))
+    if (tree_open(tree, path, &file))
         return NULL;
     char *text = NULL;
     for (size_t limit = USUAL;; limit = LONGEST) {
@@ -50,14 +49,40 @@ static const char *headers_of(Reading *reading, const Package *package, Arena *a
     return text;
 }
 
-static StrList requirement_lines(Reading *reading, const Package *package) {
-    Arena *arena = arena_create();
-    StrList lines = {0};
-    for (const char *line = headers_of(reading, package, arena);
-         (line = str_after(line, "\nRequires-Dist:"));)
-        VEC_PUSH(reading->scratch, lines, str_slice(reading->scratch, line, strcspn(line, "\n")));
-    arena_destroy(arena);
+/* An egg lists them in requires.txt, under [EXTRA:MARKER] where they are conditional. */
+static void add_egg_lines(Arena *arena, const char *text, StrList *lines) {
+    const char *marker = "";
+    StrList all = str_words(arena, text, "\r\n");
+    FOR_EACH (line, all) {
+        if (**line != '[') {
+            VEC_PUSH(arena, *lines, str_format(arena, "%s%s", *line, marker));
+            continue;
+        }
+        const char *section = str_slice(arena, *line + 1, strcspn(*line + 1, "]"));
+        const char *condition = str_after(section, ":");
+        int extra = (int)strcspn(section, ":");
+        marker = !extra ? str_format(arena, " ; %s", condition ? condition : "")
+                 : condition
+                     ? str_format(arena, " ; (%s) and extra == '%.*s'", condition, extra, section)
+                     : str_format(arena, " ; extra == '%s'", section);
+    }
+}
+
+/* A StrList, of the metadata folder. */
+static void *requirement_lines(Arena *arena, Tree *tree, const char *folder) {
+    Arena *scratch = arena_create();
+    StrList *lines = ARENA_NEW(arena, StrList);
+    const char *line = headers_of(scratch, tree, path_join(scratch, folder, "METADATA"));
+    if (!line)
+        add_egg_lines(arena, tree_text(tree, path_join(arena, folder, "requires.txt")), lines);
+    while ((line = str_after(line, "\nRequires-Dist:")))
+        VEC_PUSH(arena, *lines, str_slice(arena, line, strcspn(line, "\n")));
+    arena_destroy(scratch);
     return lines;
+}
+
+void metadata_announce(Collector *collector, const Package *package) {
+    read_ahead_call(collector->ahead, requirement_lines, package->source);
 }
 
 static void ask_for_extras(Reading *reading, const Dependency *dependency) {
@@ -121,7 +146,9 @@ void metadata_read_requirements(Collector *collector, const Host *host, Target *
                        marker_environment(false, arm, target->python.version.value)};
     FOR_EACH (package, target->packages) {
         Entry *entry = ARENA_NEW(reading.scratch, Entry);
-        *entry = (Entry){package, requirement_lines(&reading, package), .waiting = true};
+        const StrList *lines = read_ahead_result(collector->ahead, reading.scratch, collector->tree,
+                                                 requirement_lines, package->source);
+        *entry = (Entry){package, *lines, .waiting = true};
         if (!map_get(&reading.by_name, package->name))
             map_set(reading.scratch, &reading.by_name, package->name, entry);
         VEC_PUSH(reading.scratch, reading.waiting, entry);
