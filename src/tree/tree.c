@@ -366,16 +366,16 @@ int tree_read(Tree *tree, const char *path, size_t limit, char **text, size_t *l
     int error = tree_open(tree, path, &file);
     if (error)
         return error;
-    /* Files under /proc and /sys state no true size, so only a short read marks the end. */
+    /* Files under /proc state no size and those under /sys too much, so a short read ends them. */
     size_t total = 0;
     char *data = NULL;
-    for (uint64_t wanted = file.info.size ? file.info.size + 1 : 4096;; wanted *= 4) {
+    for (uint64_t wanted = file.info.size ? file.info.size : 4096;; wanted *= 4) {
         size_t room = wanted < limit ? (size_t)wanted : limit, got = 0;
         char *larger = arena_alloc(tree->arena, room + 1);
         data = data ? memcpy(larger, data, total) : larger;
         error = read_some(&file, total, data + total, room - total, &got);
         total += got;
-        if (error || total < room || total == limit)
+        if (error || total < room || total == limit || total == file.info.size)
             break;
     }
     file_close(&file);

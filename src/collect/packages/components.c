@@ -204,8 +204,7 @@ void collect_components(Collector *collector, const Host *host, Target *target) 
             discover_ahead(&environment, package);
     collect_frameworks(&environment);
     FOR_EACH (package, target->packages)
-        if (!belongs_to_framework(&environment, package))
-            discover_ahead(&environment, package);
+        discover_ahead(&environment, package);
     index_libraries(&environment);
     /* A package by itself lacks all that it depends on, and is judged as a whole. */
     if (target->image.kind != IMAGE_WHEEL && target->image.kind != IMAGE_CONDA)

@@ -266,10 +266,12 @@ void discover_ahead(const Environment *environment, const Package *package) {
         return;
     const Traits *traits = package_traits(collector->knowledge, package->name, package->release);
     const char *whole = traits->value[TRAIT_PART_OF];
-    if (whole || traits->value[TRAIT_FRAMEWORK])
-        announce_framework(environment, package, whole ? whole : package->name);
-    else if (!traits->value[TRAIT_COMPILES] && is_candidate(environment, package, traits))
+    if (whole || traits->value[TRAIT_FRAMEWORK]) {
+        if (!environment->frameworks.count) /* or they have been loaded */
+            announce_framework(environment, package, whole ? whole : package->name);
+    } else if (!traits->value[TRAIT_COMPILES] && is_candidate(environment, package, traits)) {
         survey_announce(environment, package, traits);
+    }
 }
 
 void discover_package(Environment *environment, Package *package) {
