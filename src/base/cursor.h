@@ -56,5 +56,6 @@ const char *cursor_string(Cursor *cursor);
 /* The same for a table that many records point into, where a forged one could make each of them
  * scan megabytes. One of over `longest` bytes is NULL too. */
 const char *cursor_string_at(Cursor table, uint64_t position, size_t longest);
-/* Moves past the next occurrence of the bytes, which are at least one. Finding none is no failure. */
+/* Moves past the next occurrence of the bytes, which are at least one. Finding none is no failure.
+ */
 bool cursor_find(Cursor *cursor, const void *bytes, size_t length);

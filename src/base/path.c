@@ -47,21 +47,32 @@ bool path_within(const char *path, const char *directory) {
     return next == '\0' || next == '/' || str_ends(directory, "/");
 }
 
+/* Passes over 12 in x12.so and _cu12 in x_cu12.so, but not over the 2 of conv2d. */
+static const char *after_build_mark(const char *at) {
+    for (;;) {
+        bool tagged = *at && strchr("_-.", *at) && str_starts(at + 1, "cu") && is_digit(at[3]);
+        const char *end = at + (tagged ? 3 : 0);
+        while (is_digit(*end))
+            end++;
+        bool in_word = end == at + 1 && is_letter(*end);
+        if (end == at || in_word)
+            return at;
+        at = end;
+    }
+}
+
 const char *path_without_numbers(Arena *arena, const char *path) {
     char *copy = str_copy(arena, path), *end = copy;
-    for (; *path; path++)
-        if (!is_digit(*path))
-            *end++ = *path;
+    for (const char *at = path; *(at = after_build_mark(at));)
+        *end++ = *at++;
     *end = '\0';
     return copy;
 }
 
 bool paths_are_variants(const char *a, const char *b) {
     for (;; a++, b++) {
-        while (is_digit(*a))
-            a++;
-        while (is_digit(*b))
-            b++;
+        a = after_build_mark(a);
+        b = after_build_mark(b);
         if (*a != *b || !*a)
             return *a == *b;
     }

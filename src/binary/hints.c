@@ -38,7 +38,8 @@ static bool holds(Cursor piece, void *text) {
     return cursor_find(&piece, text, strlen(text) + 1);
 }
 
-static void search_constants(Elf *elf, char *function, bool (*visit)(Cursor, void *), void *context) {
+static void search_constants(Elf *elf, char *function, bool (*visit)(Cursor, void *),
+                             void *context) {
     Extent constants = elf_section(elf, ".rodata"), names = elf->strings;
     if (constants.size <= FEW_CONSTANTS ||
         (constants.size <= MOST_CONSTANTS &&

@@ -11,7 +11,7 @@ typedef struct Job {
     Summary *summary;
     struct Job *earlier; /* for the same file */
     ReadFunction *read;  /* in place of the summary */
-    void *result;        /* NULL where the read failed in a way that the first thread must learn of */
+    void *result; /* NULL where the read failed in a way that the first thread must learn of */
     /* Under the lock: */
     enum { WAITING, TAKEN, DONE } state;
     struct Job *next;
@@ -110,7 +110,8 @@ ReadAhead *read_ahead_start(Arena *arena, Tree *tree, Summaries *summaries) {
     arena_adopt(arena, release, own);
     ReadAhead *ahead = ARENA_NEW(arena, ReadAhead);
     Tree *own_tree = tree_of_host(own);
-    *ahead = (ReadAhead){{arena, tree, summaries}, {own, own_tree, summaries_create(own, own_tree)},
+    *ahead = (ReadAhead){{arena, tree, summaries},
+                         {own, own_tree, summaries_create(own, own_tree)},
                          .thread = os_thread_create(arena)};
     summaries_set_supplier(summaries, supply, ahead);
     return ahead;

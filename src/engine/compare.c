@@ -300,8 +300,10 @@ static void add_fixes(const Trial *trial, int side, Findings findings) {
     FOR_EACH (each, findings) {
         Finding *finding = *each;
         FOR_EACH (other, known)
-            if ((*other)->cause == finding->cause &&
-                str_equal((*other)->summary, finding->summary)) {
+            if ((*other)->cause == finding->cause && (*other)->culprit == finding->culprit &&
+                (*other)->severity == finding->severity &&
+                ((*other)->subject == finding->subject ||
+                 str_equal((*other)->subject, finding->subject))) {
                 finding->fixes = (*other)->fixes;
                 finding->confirm = (*other)->confirm;
             }

@@ -93,7 +93,7 @@ typedef struct {
 
 /* A package takes one of its binaries by a version, and has none for it. */
 typedef struct {
-    const char *what; /* "CUDA", or its host; NULL where it has one */
+    const char *what; /* "CUDA", "Python" or its host; NULL where it has one */
     Version wanted;
     StrList offered;
     const char *variable; /* that asked for that version; or NULL */
@@ -154,8 +154,9 @@ typedef struct {
     bool unrelated;        /* it has no bearing on CUDA */
     bool unlisted;         /* no RECORD lists its files, so its folders are searched */
     StrList native_files;  /* relative to `site`, or absolute */
-    StrList lost_files;    /* some of those, which are gone */
-    StrList overlaps;      /* the packages that claim one of them too */
+    StrList programs;   /* likewise, the files in its bin folders that are too large for a script */
+    StrList lost_files; /* some of those, which are gone */
+    StrList overlaps;   /* the packages that claim one of them too */
 } Package;
 
 typedef VEC(Package) Packages;

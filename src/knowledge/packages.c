@@ -128,6 +128,33 @@ static void *list_library_packages(Knowledge *knowledge) {
     return names;
 }
 
+static void *list_framework_files(Knowledge *knowledge) {
+    Arena *arena = knowledge_arena(knowledge);
+    StrList *patterns = ARENA_NEW(arena, StrList);
+    Index *index = knowledge_derived(knowledge, "packages.tsv", build_index);
+    FOR_EACH (entry, index->entries) {
+        const Traits *traits = entry->row.traits;
+        const char *folder = traits->value[TRAIT_PART_OF] ? entry->row.packages.items[0]
+                                                          : traits->value[TRAIT_FRAMEWORK];
+        StrList own = trait_list(arena, traits, TRAIT_OWN);
+        if (folder)
+            VEC_PUSH(arena, *patterns, str_format(arena, "*/%s/*", folder));
+        FOR_EACH (name, own)
+            if (str_starts(*name, "lib"))
+                VEC_PUSH(arena, *patterns, str_format(arena, "*/%s", *name));
+    }
+    return patterns;
+}
+
+bool is_framework_file(Knowledge *knowledge, const char *path) {
+    const StrList *patterns = knowledge_derived(knowledge, "framework files", list_framework_files);
+    const char *inside = str_after(path, "-packages"); /* an environment may be named after one */
+    FOR_EACH (pattern, *patterns)
+        if (str_matches(inside ? inside : path, *pattern))
+            return true;
+    return false;
+}
+
 bool package_name_suggests_gpu(const char *name) {
     return str_contains(name, "gpu") || str_contains(name, "cuda") || str_contains(name, "-cu1");
 }

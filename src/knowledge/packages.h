@@ -77,3 +77,5 @@ bool package_is_library(Knowledge *knowledge, const char *name);
 bool package_name_suggests_gpu(const char *name);
 /* The first word of a row's traits that names none, or NULL. */
 const char *unknown_trait(Arena *arena, const char *traits);
+/* Whether the path lies in the folder of a framework or of its parts, or names its library. */
+bool is_framework_file(Knowledge *knowledge, const char *path);

@@ -56,8 +56,10 @@ static Map index_entries(Arena *arena, Cursor data) {
     Map by_name = {0};
     for (uint64_t i = layout.count; i-- > 0;) {
         uint32_t flags = cursor_u32(cursor_at(&data, layout.entries + i * layout.entry_size));
-        const char *name = cursor_string_at(layout.data, layout.strings + cursor_u32(&data), LONGEST_NAME);
-        const char *path = cursor_string_at(layout.data, layout.strings + cursor_u32(&data), LONGEST_PATH);
+        const char *name =
+            cursor_string_at(layout.data, layout.strings + cursor_u32(&data), LONGEST_NAME);
+        const char *path =
+            cursor_string_at(layout.data, layout.strings + cursor_u32(&data), LONGEST_PATH);
         if (!name || !path)
             continue;
         CacheEntry entry = {path, flags, map_get(&by_name, name)};

@@ -22,11 +22,11 @@ struct Process {
     Map by_name;
     VEC(KnownName) names; /* its keys, the latest last */
     Places library_path, defaults;
-    Places files;   /* the result of search_files() */
-    Map expansions; /* an origin to the Map of its search paths, each to its Places */
+    Places files;             /* the result of search_files() */
+    Map expansions;           /* an origin to the Map of its search paths, each to its Places */
     const LoaderCache *cache; /* read when first needed, as is the hardware */
     Hardware hardware;
-    Map subfolders;    /* a folder to the StrList of those that are tried for it */
+    Map subfolders; /* a folder to the StrList of those that are tried for it */
 };
 
 /* Replaces $ORIGIN, $LIB and $PLATFORM, and makes the path absolute. */

@@ -129,6 +129,10 @@ static void apply_to_libraries(Trial *trial) {
     VEC_DETACH(arena, trial->facts.target.components);
     FOR_EACH (component, trial->facts.target.components) {
         VEC_DETACH(arena, component->libraries);
+        FOR_EACH (requirement, trial->requirements)
+            if (str_equal(name_of(arena, *requirement), component->package) &&
+                trial->remedy->kind == REMEDY_REINSTALL && !trial->remedy->component)
+                component->unmatched = (Unmatched){0};
         FOR_EACH (library, component->libraries) {
             const char *requirement = provider_of(trial, component, library);
             if (requirement)

@@ -3,7 +3,10 @@
 #include "engine/conclusive.h"
 #include "facts/json.h"
 #include "facts/json_text.h"
+#include "packaging/name.h"
 #include "report/names.h"
+
+#include <string.h>
 
 #include <jansson.h>
 
@@ -108,9 +111,12 @@ static void fill_judgement(Arena *arena, json_t *object, Verdict verdict, Findin
 
 static void fill_gpu_package(Arena *arena, json_t *object, const Diagnosis *diagnosis,
                              const Component *component) {
-    const Package *package = target_package(&diagnosis->facts.target, component->package);
+    const char *name = component->package
+                           ? component->package
+                           : package_name_normal(arena, component->name, strlen(component->name));
+    const Package *package = target_package(&diagnosis->facts.target, name);
     Version cuda = component->cuda.value;
-    json_set_text(object, "name", component->package);
+    json_set_text(object, "name", name);
     json_set_text(object, "version", component->release);
     json_set_text(object, "installer", package ? package->installer : NULL);
     json_set_text(object, "cuda", version_known(cuda) ? cuda.text : NULL);
@@ -130,9 +136,12 @@ static void fill_gpu_package(Arena *arena, json_t *object, const Diagnosis *diag
 
 static json_t *facts_of(Arena *arena, const Diagnosis *diagnosis) {
     json_t *facts = facts_to_json(arena, &diagnosis->facts);
+    ImageKind kind = diagnosis->facts.target.image.kind;
+    bool is_one_package = kind == IMAGE_WHEEL || kind == IMAGE_CONDA;
     json_t *packages = set_new(facts, "gpu_packages", json_array());
     FOR_EACH (component, diagnosis->facts.target.components)
-        if (component->is_package && component->package)
+        if ((component->is_package && component->package) ||
+            (is_one_package && component->has_cuda.state == YES))
             fill_gpu_package(arena, append(packages, json_object()), diagnosis, component);
     return facts;
 }

@@ -18,9 +18,9 @@ struct Tree {
     const char *working_directory;
     TreeNode *nodes; /* in place of the system's files; `root` is then empty */
     bool expects_ldconfig;
-    uint64_t spent;   /* of LOOKING_BUDGET */
-    Map real_folders; /* of the host, by the path that they were asked for under */
-    int still;        /* how many hold it so */
+    uint64_t spent;               /* of LOOKING_BUDGET */
+    Map real_folders;             /* of the host, by the path that they were asked for under */
+    int still;                    /* how many hold it so */
     Map listings, folders, notes; /* what has been seen since it is held still */
 };
 
@@ -230,7 +230,8 @@ const char *tree_link_target(Tree *tree, const char *path) {
     return locate(tree, &path, false) || read_link_located(tree, path, &target) ? NULL : target;
 }
 
-/* realpath asks the system about every part of a path, and most folders share all but their last. */
+/* realpath asks the system about every part of a path, and most folders share all but their last.
+ */
 static int resolve_folder(Tree *tree, const char *path, int depth, const char **real) {
     enum { DEEPEST = 32 };
     *real = map_get(&tree->real_folders, path);

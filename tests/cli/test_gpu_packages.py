@@ -450,3 +450,63 @@ def test_a_stored_extension_that_its_package_does_without(world, tmp_path, packa
     ]
     (tmp_path / "old").write_text(json.dumps(snapshot))
     assert world.whycuda.check(tmp_path / "old").problems == problems
+
+
+def test_a_program_in_a_wheel(world):
+    runtime(world)
+    world.program("solver/bin/solve", needed=["libcudart.so.12"], containers=[["sm_90"]])
+    world.distribution("solver", "1.0")
+    size = world.path("solver/bin/solve").stat().st_size
+    world.write("solver-1.0.dist-info/RECORD", f"solver/bin/solve,sha256=0,{size}\n")
+    assert_finding(world.check(**A100), "gpu-too-old", "error", "solver")
+    assert_healthy(world.check(gpu="H100", driver="580"))
+
+
+@pytest.mark.parametrize(
+    ("names", "problems"),
+    [(["conv2d.so", "conv3d.so"], ["library-missing"]), (["ops_cu12.so", "ops.so"], [])],
+)
+def test_which_binaries_are_alternatives(world, names, problems):
+    runtime(world)
+    files = [f"kernels/{name}" for name in names]
+    world.distribution("kernels", "1.0", files=files)
+    for file, needed in zip(files, ["libcudart.so.12", "libcudart.so.11.0"]):
+        world.library(file, needed=[needed], containers=[["sm_80"]])
+    assert world.check(**A100).problems == problems
+
+
+def test_of_builds_for_two_cudas_the_one_for_the_gpu_is_judged(world):
+    files = ["kernels/ops_cu12.so", "kernels/ops_cu13.so"]
+    world.distribution("kernels", "1.0", files=files)
+    for file, cuda, code in zip(files, ["12.4", "13.0"], ["sm_80", "sm_120"]):
+        runtime(world, cuda)
+        world.library(file, needed=[f"libcudart.so.{cuda[:2]}"], containers=[[code]])
+    assert_healthy(world.check(gpu="RTX 5090", driver="580"))
+    assert_healthy(world.check(gpu="A100", driver="535"))
+    assert world.check(gpu="RTX 5090", driver="570").problems == ["driver-too-old"]
+
+
+def test_a_package_whose_modules_are_for_another_python(world):
+    install(world, path=MODULE.replace("312", "310"), containers=[["sm_80"]])
+    install(world, "parser", path="parser/_speedups.cpython-310-x86_64-linux-gnu.so")
+    report = world.check(**A100)
+    assert_finding(report, "package-mismatch", "error", "for Python 3.10", "kernels==1.0")
+
+
+@pytest.mark.parametrize(("present", "verdict"), [("other", "unknown"), ("helper-lite", "ok")])
+def test_a_requirement_that_is_not_installed(world, present, verdict):
+    install(world, requires=["helper", "absent; extra == 'more'"], containers=[["sm_80"]])
+    world.distribution(present, "1.0")
+    report = world.check(**A100)
+    assert report["verdict"] == verdict
+    assert ("requires helper, which" in json.dumps(report["unchecked"])) == (verdict == "unknown")
+
+
+def test_an_egg_says_what_it_requires(world):
+    world.torch()
+    install(world, needed=["libcublas.so.11"])
+    world.write("app-1.0.egg-info/PKG-INFO", "Name: app\n")
+    world.write("app-1.0.egg-info/requires.txt", "torch\n\n[fast]\nkernels\n")
+    assert_finding(world.check(**A100), "library-missing", "error")
+    world.write("app-1.0.egg-info/requires.txt", 'torch\n\n[:os_name=="posix"]\nkernels\n')
+    assert_finding(world.check(**A100), "library-missing", "warning")

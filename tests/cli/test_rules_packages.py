@@ -132,8 +132,9 @@ def test_an_extension_with_the_other_cxx_abi(torch, abi):
 
 def test_an_extension_for_another_python_is_never_imported(torch):
     other = MODULE.replace("312", "39")
-    torch.distribution("fast-ops", "1.0", files=[other])
+    torch.distribution("fast-ops", "1.0", files=[other, MODULE])
     torch.copy(cxx_extension("c10::absent()"), other)
+    torch.copy(cxx_extension("c10::present()"), MODULE)
     assert_healthy(torch.check())
 
 

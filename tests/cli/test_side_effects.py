@@ -19,7 +19,7 @@ HARMLESS = """
     getdents64 getegid geteuid getgid getgroups getpid getrandom getuid ioctl lseek lstat madvise
     mmap mprotect mremap munmap newfstatat openat pread64 prlimit64 read readlink readlinkat rseq
     rt_sigaction rt_sigprocmask sched_getaffinity set_robust_list set_tid_address stat statfs statx
-    sysinfo syslog uname write clone clone3 exit
+    sysinfo syslog uname write clone clone3 exit getcpu sched_setaffinity
 """
 
 

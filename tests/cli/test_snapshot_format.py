@@ -23,6 +23,7 @@ LEFT_OUT = {
     "Library.code_range": "only a pasted report has it",
     "Library.mapped": "only a running command has it",
     "Package.unlisted": "the files that it has searched for are stored",
+    "Package.programs": "those that use the GPU are stored as its libraries",
     "Component.standing_unknown": "it is derived from a snapshot's extensions",
     "CompilerFamily.COMPILER_FAMILIES": "a count",
     "StepKind.STEP_COUNT": "a count",

@@ -11,9 +11,9 @@ void fuzz_cache(Arena *arena, Sample sample) {
     Tree *tree = tree_of_files(arena, files, false);
     if (files.count > 1)
         tree_expect_ldconfig(tree);
-    LoaderCache cache = loader_cache_read(arena, tree);
+    const LoaderCache *cache = loader_cache_read(arena, tree);
     for (size_t i = 0; i < ARRAY_COUNT(machines); i++) {
-        StrList paths = loader_cache_lookup(arena, tree, &cache, "libcuda.so.1", machines[i]);
+        StrList paths = loader_cache_lookup(arena, tree, cache, "libcuda.so.1", machines[i]);
         FOR_EACH (path, paths)
             tree_real_path(tree, *path);
     }

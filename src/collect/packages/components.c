@@ -96,6 +96,8 @@ static void collect_framework(Environment *environment, const TraitRow *row) {
     process->stack.own_patterns = trait_list(arena, row->traits, TRAIT_OWN);
     process->stack.own_coverage = own_coverage(row->traits);
     reader_of(name)(&process->stack);
+    if (package)
+        component->unmatched = survey_pythons(environment, package);
     if (row->traits->value[TRAIT_NUMPY])
         discover_numpy_abi(collector, target, component);
     if (component->has_cuda.state == UNKNOWN)

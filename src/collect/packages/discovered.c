@@ -242,16 +242,46 @@ static bool is_candidate(const Environment *environment, const Package *package,
                          const Traits *traits) {
     Collector *collector = environment->collector;
     return !traits->value[TRAIT_PLAIN] && !traits->value[TRAIT_PART_OF] &&
-           (package->native_files.count || traits->value[TRAIT_COMPILES]) &&
+           (package->native_files.count || package->programs.count ||
+            traits->value[TRAIT_COMPILES]) &&
            !package_is_library(collector->knowledge, package->name) &&
            was_loaded(collector, package) && !is_plain_conda_package(environment, package, traits);
+}
+
+/* Another distribution may stand in for it, as opencv-python-headless does for opencv-python. */
+static bool has_like(const Target *target, const char *name) {
+    FOR_EACH (package, target->packages)
+        if (str_contains(package->name, name) ||
+            (str_starts(name, package->name) &&
+             str_equal(name + strlen(package->name), "-headless")))
+            return true;
+    return false;
+}
+
+/* Whether it is imported at once cannot be told. The loader has been asked about the libraries. */
+static void state_absent_requirements(const Environment *environment, const Package *package) {
+    Collector *collector = environment->collector;
+    StrList absent = {0};
+    FOR_EACH (requirement, package->requirements)
+        if (!requirement->optional && !package->from_conda &&
+            !package_is_library(collector->knowledge, requirement->name) &&
+            !target_component(environment->target, requirement->name) &&
+            !has_like(environment->target, requirement->name))
+            strlist_add_unique(collector->arena, &absent, requirement->name);
+    if (absent.count)
+        gaps_add(collector->arena, collector->unchecked,
+                 str_format(collector->arena, "whether %s can be imported", package->name),
+                 str_format(collector->arena, "it requires %s, which %s not installed",
+                            str_enumerate(collector->arena, absent),
+                            absent.count > 1 ? "are" : "is"));
 }
 
 static void announce_framework(const Environment *environment, const Package *package,
                                const char *framework) {
     Collector *collector = environment->collector;
     const Traits *traits = package_traits(collector->knowledge, framework, NULL);
-    const CodeQuestion *question = code_question(collector, environment->host, own_coverage(traits));
+    const CodeQuestion *question =
+        code_question(collector, environment->host, own_coverage(traits));
     FOR_EACH (file, package->native_files) {
         if (!trait_matches(traits, TRAIT_OWN, path_name(*file)) || is_extension_module(*file))
             continue;
@@ -284,7 +314,7 @@ void discover_package(Environment *environment, Package *package) {
     bool is_compiler = str_equal(traits->value[TRAIT_COMPILES], "");
     Survey survey = is_compiler ? (Survey){0} : survey_package(environment, package, traits);
     bool by_row = traits->value[TRAIT_COMPILES] || traits->value[TRAIT_BACKEND] ||
-                  has_lost_gpu_files(collector->knowledge, package);
+                  survey.pythons.what || has_lost_gpu_files(collector->knowledge, package);
     /* A video library or a monitor names the driver, and is no concern of whoever requires it. */
     if (!by_row && (!survey.binaries.count ||
                     (survey.only_driver && is_required(environment->target, package))))
@@ -312,6 +342,9 @@ void discover_package(Environment *environment, Package *package) {
         component.has_cuda = flag_of(false, package->source);
     else
         load(environment, package, traits, survey, &component);
+    if (survey.pythons.what)
+        component.unmatched = survey.pythons;
+    state_absent_requirements(environment, package);
     package->unrelated = false;
     VEC_PUSH(collector->arena, environment->target->components, component);
 }

@@ -108,6 +108,7 @@ typedef struct {
     StrList undefined;
     Truth cxx11_abi;
     Version cuda;
+    bool lacks_code; /* for some GPU of the machine */
 } Attempt;
 
 static void find_undefined(Loading *loading, const Load *module, Attempt *attempt) {
@@ -172,25 +173,47 @@ static Attempt try_binary(Loading *loading, Binary binary) {
 typedef VEC(Attempt) Attempts;
 
 /* Lower is better. Of builds for several CUDA versions, the framework's is taken; without one the
- * oldest, which asks least of the driver. */
+ * oldest with code for the GPUs, which asks least of the driver. */
 static int rank_of(const Loading *loading, const Attempt *attempt) {
-    enum { FAULT = 1000 };
+    enum { NO_CODE = 500, FAULT = 1000 };
     int major = attempt->cuda.part[0];
     bool hosts = false;
     FOR_EACH (framework, loading->environment->frameworks)
         hosts |= (*framework)->component.cuda.value.part[0] == major;
     int faults = attempt->lacks_cuda || attempt->undefined.count ? 2 : attempt->lacks_other;
-    return faults * FAULT + (hosts ? 0 : major % FAULT);
+    return faults * FAULT + (hosts ? 0 : major % NO_CODE + (attempt->lacks_code ? NO_CODE : 0));
+}
+
+static bool lacks_code(const Loading *loading, Binary binary) {
+    Collector *collector = loading->stack->collector;
+    const Host *host = loading->stack->host;
+    const Summary *summary = summaries_read(collector->summaries, binary.path, PART_CODE,
+                                            code_question(collector, host, COVER_ANY));
+    FOR_EACH (gpu, host->gpus)
+        if (gpu->capability && code_fit(&summary->code, COVER_ANY, gpu->capability) == FIT_NONE)
+            return true;
+    return false;
+}
+
+/* Builds for one CUDA may each be for other GPUs, and are then judged together. */
+static void mark_lacking_code(const Loading *loading, Attempts variants) {
+    FOR_EACH (variant, variants) {
+        variant->cuda = cuda_of_binary(loading->stack->collector, variant->binary);
+        variant->lacks_code = true;
+    }
+    FOR_EACH (variant, variants)
+        if (variant->lacks_code && !lacks_code(loading, variant->binary))
+            FOR_EACH (other, variants)
+                other->lacks_code &= other->cuda.part[0] != variant->cuda.part[0];
 }
 
 static void choose_among(Loading *loading, Attempts variants, Attempts *chosen) {
     Collector *collector = loading->stack->collector;
     const Attempt *best = variants.items;
-    FOR_EACH (variant, variants) {
-        if (variants.count > 1)
-            variant->cuda = cuda_of_binary(collector, variant->binary);
+    if (variants.count > 1)
+        mark_lacking_code(loading, variants);
+    FOR_EACH (variant, variants)
         best = rank_of(loading, variant) <= rank_of(loading, best) ? variant : best;
-    }
     /* Those that are as good may each be for other GPUs. */
     bool sound = !best->lacks_cuda && !best->lacks_other && !best->undefined.count;
     FOR_EACH (variant, variants)

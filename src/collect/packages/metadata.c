@@ -38,7 +38,8 @@ static const char *headers_of(Arena *arena, Tree *tree, const char *path) {
         size_t size = file.info.size < limit ? (size_t)file.info.size : limit;
         char *bytes = arena_alloc(arena, size + 1);
         Cursor head = cursor_over(bytes, file_read_at(&file, 0, bytes, size) ? size : 0);
-        text = decode_lines(arena, bytes, cursor_find(&head, "\n\n", 2) ? head.position : head.size);
+        text =
+            decode_lines(arena, bytes, cursor_find(&head, "\n\n", 2) ? head.position : head.size);
         char *description = strstr(text, "\n\n");
         if (description)
             description[1] = '\0';

@@ -5,8 +5,11 @@
 #include "collect/packages/metadata.h"
 #include "collect/python/python.h"
 #include "packaging/name.h"
+#include "packaging/url.h"
 
 #include <errno.h>
+#include <jansson.h>
+#include <stdlib.h>
 #include <string.h>
 
 /* The first two bound the search of a source folder, which may hold a data set. */
@@ -55,6 +58,23 @@ static void take_lines(Collector *collector, Package *package, const char *lines
     }
 }
 
+static void take_programs(Collector *collector, Package *package, const char *lines, size_t size) {
+    enum { LARGEST_SCRIPT = 4096, MOST_PROGRAMS = 64 };
+    for (Cursor rest = cursor_over(lines, size);
+         package->programs.count < MOST_PROGRAMS && cursor_find(&rest, "/bin/", 5);) {
+        const char *name = lines + rest.position, *stop = name + strcspn(name, "./,\n");
+        const char *end = name + strcspn(name, "\n"), *start = name;
+        cursor_at(&rest, (size_t)(end - lines));
+        if (*stop != ',' || strtoull((char *)memrchr(stop, ',', (size_t)(end - stop)) + 1, NULL,
+                                     10) <= LARGEST_SCRIPT)
+            continue;
+        while (start > lines && start[-1] != '\n')
+            start--;
+        VEC_PUSH(collector->arena, package->programs,
+                 str_slice(collector->arena, start, (size_t)(stop - start)));
+    }
+}
+
 bool native_files_of_record(Collector *collector, Package *package) {
     enum { PIECE = 64 << 10, LARGEST = 64 << 20, COST_SHARE = 16 };
     const char *path = path_join(collector->arena, package->source, "RECORD");
@@ -75,6 +95,7 @@ bool native_files_of_record(Collector *collector, Package *package) {
         length = last ? (size_t)(last - piece) + 1 : length;
         piece[length] = '\0';
         take_lines(collector, package, piece, length);
+        take_programs(collector, package, piece, length);
         at += length;
     }
     file_close(&file);
@@ -88,22 +109,32 @@ typedef struct {
     Map projects; /* a source folder to its editable install, as a position among the packages */
 } Search;
 
-/* An editable install records the folder of its project as a URL. */
+/* An editable install records the folder of its project as a URL. NULL for any other. */
+static const char *editable_project(Collector *collector, const Package *package) {
+    const char *text = str_ends(package->source, ".dist-info")
+                           ? metadata_file(collector, package, "direct_url.json")
+                           : NULL;
+    json_t *origin = text ? json_loads(text, 0, NULL) : NULL;
+    const char *url = NULL, *folder = NULL;
+    int editable = 0;
+    if (json_unpack(origin, "{s:s, s:{s:b}}", "url", &url, "dir_info", "editable", &editable) ==
+            0 &&
+        editable && str_starts(url, "file:"))
+        folder = str_format(collector->arena, "/%s",
+                            str_join(collector->arena, url_segments(collector->arena, url), "/"));
+    json_decref(origin);
+    return folder;
+}
+
 static Package *project_at(Search *search, const char *folder) {
     Collector *collector = search->collector;
     Package *first = search->target->packages.items;
     const size_t *known = map_get(&search->projects, folder);
     if (known)
         return first + *known;
-    const char *inside = str_format(collector->arena, "%s/", folder);
     FOR_EACH (package, search->target->packages) {
-        if (!str_ends(package->source, ".dist-info"))
-            continue;
-        const char *origin = metadata_file(collector, package, "direct_url.json");
-        const char *url =
-            str_contains(origin, "\"editable\"") ? str_after(origin, "file://") : NULL;
-        if (!url || !str_starts(inside, str_format(collector->arena, "%.*s/",
-                                                   (int)strcspn(url, "\""), url)))
+        const char *project = editable_project(collector, package);
+        if (!project || !path_within(folder, project))
             continue;
         size_t position = (size_t)(package - first);
         map_set(collector->arena, &search->projects, folder,

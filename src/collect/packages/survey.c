@@ -106,6 +106,45 @@ void survey_announce(const Environment *environment, const Package *package, con
     }
 }
 
+/* A program runs in a process of its own, so it counts only where the package loads no GPU code. */
+static void add_programs(Collector *collector, const Package *package, Survey *survey) {
+    FOR_EACH (file, package->programs) {
+        const char *path = native_file_path(collector->arena, package, *file);
+        const Summary *summary = summaries_get(collector->summaries, path, PART_CODE);
+        if (summary->state != BINARY_OK || !summary->loadable ||
+            (!summary->code.groups.count &&
+             highest_role(collector->knowledge, summary->needed) <= ROLE_DRIVER))
+            continue;
+        VEC_PUSH(collector->arena, survey->binaries, (Binary){path, summary});
+        survey->only_driver = false;
+    }
+}
+
+/* Whether a module that is for another Python would have to do with the GPU. */
+static bool would_use_gpu(const Environment *environment, const Package *package,
+                          const char *file) {
+    Collector *collector = environment->collector;
+    const Summary *summary = summaries_get(
+        collector->summaries, native_file_path(collector->arena, package, file), PART_HINTS);
+    return summary->has_gpu_code || linked_host(environment, package, summary) ||
+           highest_role(collector->knowledge, summary->needed) > ROLE_DRIVER;
+}
+
+Unmatched survey_pythons(const Environment *environment, const Package *package) {
+    Arena *arena = environment->collector->arena;
+    Unmatched unmatched = {.wanted = version_prefix(environment->target->python.version.value, 2)};
+    FOR_EACH (file, package->native_files) {
+        const char *tag = str_after(path_name(*file), ".cpython-");
+        if (is_extension_module(*file) && is_importable(environment, *file))
+            return (Unmatched){0};
+        if (tag && is_digit(*tag))
+            strlist_add_unique(arena, &unmatched.offered,
+                               str_format(arena, "%c.%d", *tag, version_parse(tag + 1).part[0]));
+    }
+    unmatched.what = unmatched.offered.count ? "Python" : NULL;
+    return unmatched;
+}
+
 Survey survey_package(Environment *environment, const Package *package, const Traits *traits) {
     Collector *collector = environment->collector;
     Survey survey = {.only_driver = true};
@@ -136,6 +175,13 @@ Survey survey_package(Environment *environment, const Package *package, const Tr
         survey.linked |= host != NULL;
         survey.host = host ? host : survey.host;
     }
+    if (!survey.binaries.count)
+        add_programs(collector, package, &survey);
+    Unmatched pythons = survey_pythons(environment, package);
+    FOR_EACH (file, package->native_files)
+        if (pythons.what && !survey.pythons.what &&
+            (survey.binaries.count || would_use_gpu(environment, package, *file)))
+            survey.pythons = pythons;
     /* What a damaged file held cannot be known, so it counts where the package has to do with CUDA.
      */
     bool related = damaged.count && (survey.binaries.count || survey.host ||

@@ -34,9 +34,12 @@ typedef struct {
     HostProcess *host; /* whose libraries they link to, or that the package's row names; or NULL */
     bool only_driver;  /* they do no more than name the driver */
     bool linked;       /* one of them links to the host */
+    Unmatched pythons; /* where all its modules are for other Pythons */
 } Survey;
 
 Survey survey_package(Environment *environment, const Package *package, const Traits *traits);
+/* The Pythons that its modules are for, where none is for the environment's. */
+Unmatched survey_pythons(const Environment *environment, const Package *package);
 /* Has its files read ahead; of those that have been, what their loading will ask next. */
 void survey_announce(const Environment *environment, const Package *package, const Traits *traits);
 /* Whether its name, its requirements or its row say so, for where its files cannot. */

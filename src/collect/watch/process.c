@@ -2,6 +2,7 @@
 #include "collect/watch/process.h"
 #include "base/path.h"
 #include "knowledge/libraries.h"
+#include "knowledge/packages.h"
 
 #include <string.h>
 
@@ -69,16 +70,6 @@ static bool read_origin(Watched *process, const Watched *parent, Arena *scratch)
     return true;
 }
 
-static bool is_of_component(const char *path) {
-    static const char *const patterns[] = {"*/torch/lib/*",   "*/torch/_C.*",      "*/tensorflow/*",
-                                           "*/jaxlib/*",      "*/cupy_backends/*", "*/cupy/*",
-                                           "*/onnxruntime/*", "*/libc10.so"};
-    for (size_t i = 0; i < ARRAY_COUNT(patterns); i++)
-        if (str_matches(path, patterns[i]))
-            return true;
-    return false;
-}
-
 static void note_mapped(Watched *process, Knowledge *knowledge, const char *path) {
     path = str_copy(process->arena, path);
     VEC_PUSH(process->arena, process->mapped, path);
@@ -88,7 +79,7 @@ static void note_mapped(Watched *process, Knowledge *knowledge, const char *path
     process->has_jit |= str_starts(name, "libnvidia-ptxjitcompiler.so");
     if (!process->has_cuda)
         process->has_cuda =
-            is_of_component(path) || library_kind(knowledge, name).role > ROLE_DRIVER;
+            is_framework_file(knowledge, path) || library_kind(knowledge, name).role > ROLE_DRIVER;
 }
 
 /* A line is "START-END PERMISSIONS OFFSET DEVICE INODE PATH". */

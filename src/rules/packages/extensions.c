@@ -97,6 +97,30 @@ static void report_unmatched(Judge *judge, const Component *host, const Componen
     finding_remedy(judge, finding, remedy);
 }
 
+static void report_other_python(Judge *judge, const Component *component) {
+    Arena *arena = judge->arena;
+    const Unmatched *unmatched = &component->unmatched;
+    const Python *python = &judge->facts->target.python;
+    Finding *finding = finding_add(
+        judge, CAUSE_PACKAGE_MISMATCH, SEVERITY_ERROR, CERTAIN, component->name,
+        "%s was installed for Python %s, and this is Python %s", component_title(arena, component),
+        str_enumerate(arena, unmatched->offered), unmatched->wanted.text);
+    finding->before_gpu = true;
+    finding_evidence(judge, finding, "holds", component->path, "modules for Python %s",
+                     str_enumerate(arena, unmatched->offered));
+    finding_evidence(judge, finding, "Python", python->version.source, "%s",
+                     python->version.value.text);
+    Remedy remedy = {.kind = REMEDY_REINSTALL,
+                     .conda = component->from_conda,
+                     .summary =
+                         str_format(arena, "Reinstall %s with this Python", component->name)};
+    VEC_PUSH(arena, remedy.packages,
+             component->release && *component->release
+                 ? str_format(arena, "%s==%s", component->package, component->release)
+                 : component->package);
+    finding_remedy(judge, finding, remedy);
+}
+
 static void judge_numpy(Judge *judge, const Component *component) {
     static const char last_of_numpy_1[] = "numpy==1.26.4";
     Arena *arena = judge->arena;
@@ -124,7 +148,9 @@ static void judge_numpy(Judge *judge, const Component *component) {
 void judge_extension(Judge *judge, const Component *component) {
     const Component *host = target_component(&judge->facts->target, component->host);
     judge_numpy(judge, component);
-    if (host && component->unmatched.what)
+    if (str_equal(component->unmatched.what, "Python"))
+        report_other_python(judge, component);
+    else if (host && component->unmatched.what)
         report_unmatched(judge, host, component);
     else if (host && misfits_host(&judge->facts->target, component))
         report_other_build(judge, host, component);

@@ -77,7 +77,8 @@ static void remedy_matching_companion(Judge *judge, Finding *finding, const Pack
 static Finding *judge_companion_version(Judge *judge, const Package *package,
                                         const Component *host) {
     const char *needs = release_needed_by(judge, package, host);
-    if (!needs || !is_ruled_out(judge->arena, needs, host->release, host->version.value, true))
+    if (!needs || !host->release ||
+        !is_ruled_out(judge->arena, needs, host->release, host->version.value, true))
         return NULL;
     Finding *finding = report_mismatch(
         judge, SEVERITY_ERROR, package,
@@ -168,7 +169,7 @@ static void judge_loose_pins(Judge *judge, const Package *package) {
             own && own->discovered && *requirement->specifier && !requirement->optional
                 ? target_component(target, requirement->name)
                 : NULL;
-        if (!other || other->dispensable || str_equal(other->name, own->host) ||
+        if (!other || !other->release || other->dispensable || str_equal(other->name, own->host) ||
             !is_ruled_out(judge->arena, requirement->specifier, other->release,
                           other->version.value, true))
             continue;
