@@ -250,7 +250,8 @@ void symbols_read_imports(Arena *arena, const Elf *elf, Summary *summary) {
         if (symbol.defined || symbol.binding != STB_GLOBAL)
             continue;
         size_t version = cursor_u16(cursor_at(&versions, i * 2)) & VERSION_INDEX;
-        VersionOwner owner = version < owners.count ? owners.items[version] : (VersionOwner){0};
+        VersionOwner owner =
+            owners.items && version < owners.count ? owners.items[version] : (VersionOwner){0};
         if (!owner.of_runtime)
             VEC_PUSH(elf->scratch, pending, (PendingImport){symbol.name, owner.file});
     }
