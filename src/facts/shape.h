@@ -73,4 +73,4 @@ enum { FEW_ITEMS = 256, MANY_ITEMS = 4096 };
 extern const Shape text_shape, word_shape, variable_name_shape, texts_shape, bool_shape, int_shape,
     uint64_shape, truth_shape, version_shape, capability_shape, archs_shape, flag_shape,
     version_fact_shape, gaps_shape, host_shape, target_shape, toolchain_shape, probe_shape,
-    recipe_shape, snapshot_shape;
+    recipe_shape, project_shape, snapshot_shape;

@@ -248,7 +248,8 @@ static const Shape python_shape = RECORD_SHAPE(NULL,
     FIELD("installer", installer, installer_shape),
     FIELD("search_path", search_path, texts_shape),
     FIELD("has_headers", has_headers, flag_shape),
-    FIELD("cannot_start", cannot_start, bool_shape));
+    FIELD("cannot_start", cannot_start, bool_shape),
+    FIELD("project", project, project_shape));
 #undef RECORD
 
 static const Shape image_kind_shape = ENUM_SHAPE(ImageKind,

@@ -5,6 +5,7 @@
 #include "base/gpu_code.h"
 #include "base/route.h"
 #include "facts/fact.h"
+#include "facts/project.h"
 #include "facts/recipe.h"
 #include "knowledge/libraries.h"
 #include "knowledge/packages.h"
@@ -172,6 +173,7 @@ typedef struct {
     StrList search_path; /* sys.path, less the standard library */
     Flag has_headers;    /* Python.h */
     bool cannot_start;   /* the interpreter is absent, or a link that leads nowhere */
+    Project project;
 } Python;
 
 typedef enum { IMAGE_NONE, IMAGE_DOCKER, IMAGE_APPTAINER, IMAGE_WHEEL, IMAGE_CONDA } ImageKind;
