@@ -27,13 +27,13 @@ const char *python_program(const Python *python) {
     return python->interpreter ? python->interpreter : "python";
 }
 
-static StrList pip_options(Arena *arena, const InstallOptions *how) {
+StrList installer_pip_options(Arena *arena, const InstallOptions *how) {
     Arguments options = {arena};
     add_if(&options, how->force, "--force-reinstall");
     add_if(&options, how->no_index, "--no-index");
     add_if(&options, how->no_dependencies, "--no-deps");
     add_if(&options, how->upgrade, "--upgrade");
-    add_if(&options, how->from_source, "--no-cache-dir");
+    add_if(&options, how->from_source || how->no_cache, "--no-cache-dir");
     add_if(&options, how->no_isolation, "--no-build-isolation");
     add_if(&options, how->from_source, "--no-binary :all:");
     add_option(&options, "--index-url", how->index);
@@ -47,7 +47,7 @@ static StrList pip_options(Arena *arena, const InstallOptions *how) {
 static void add_wheels(Arguments *arguments, const FixStep *step) {
     const Python *python = &step->python;
     bool installs = step->kind == FIX_INSTALL, pixi = python->installer == INSTALLER_PIXI;
-    StrList options = pip_options(arguments->arena, &step->how);
+    StrList options = installer_pip_options(arguments->arena, &step->how);
     if (pixi && installs && !options.count) {
         add_if(arguments, true, "pixi add --pypi");
     } else if (pixi || python->installer == INSTALLER_UV) {

@@ -1,40 +1,23 @@
 #include "plan/library.h"
 
+#include "knowledge/library_wheels.h"
 #include "plan/candidate.h"
+#include "plan/installed.h"
 #include "plan/installer.h"
 #include "rules/packages/builds.h"
 
-enum { FIRST_CUDA_WITH_WHEELS = 11, LAST_CUDA_WITH_KNOWN_NAMES = 13, LATE_MINOR = 8 };
-
-/* The CUDA whose library has that name. Where several have it, the component's decides. */
-static Version cuda_of_name(const Planner *planner, const Remedy *remedy) {
-    const char *stem = library_stem(planner->arena, remedy->library);
-    int matches = 0;
-    Version found = {0};
-    for (int major = FIRST_CUDA_WITH_WHEELS; major <= LAST_CUDA_WITH_KNOWN_NAMES; major++) {
-        Version cuda = version_of(major, LATE_MINOR, -1);
-        if (!str_equal(library_soname(planner->knowledge, stem, cuda), remedy->library))
-            continue;
-        if (major == remedy->component->cuda.value.part[0])
-            return cuda;
-        matches++;
-        found = cuda;
-    }
-    return matches == 1 ? found : (Version){0};
-}
-
 /* Every cuDNN wheel writes the same folder, so any but the component's own would break that. */
-static Version cuda_of_cudnn(const Planner *planner, const Component *component, Version major) {
+static bool is_own_cudnn(const Planner *planner, const Component *component, LibraryWheel wheel,
+                         Version major) {
     PossibleBuilds builds =
         possible_builds(planner->arena, planner->knowledge, planner->facts, component);
-    bool own = builds.count || version_known(component->cudnn.value);
+    bool own = builds.count;
     if (version_known(component->cudnn.value))
         own = component->cudnn.value.part[0] == major.part[0];
     else
         FOR_EACH (possible, builds)
             own &= possible->build.cudnn.part[0] == major.part[0];
-    return own && component->cuda.value.part[0] >= FIRST_CUDA_WITH_WHEELS ? component->cuda.value
-                                                                          : (Version){0};
+    return own && version_agrees(wheel.cuda, component->cuda.value);
 }
 
 void plan_named_library(const Planner *planner, const Remedy *remedy, Fix *fix) {
@@ -47,22 +30,56 @@ void plan_named_library(const Planner *planner, const Remedy *remedy, Fix *fix) 
     LibraryKind kind = library_kind(planner->knowledge, remedy->library);
     bool is_cudnn = str_equal(kind.id, "cudnn");
     Version major = version_prefix(version_parse(suffix), 1);
-    Version cuda =
-        is_cudnn ? cuda_of_cudnn(planner, remedy->component, major) : cuda_of_name(planner, remedy);
-    const char *wheel = version_known(cuda) ? library_wheel(arena, kind, cuda) : NULL;
-    if (!wheel)
+    LibraryWheel wheel =
+        wheel_with_library(planner->knowledge, remedy->library, remedy->component->cuda.value);
+    if (!wheel.name || (is_cudnn && !is_own_cudnn(planner, remedy->component, wheel, major)))
         return;
-    const char *requirement = wheel;
-    if (is_cudnn) {
-        Version last = host_last_cudnn(planner->knowledge, host);
-        requirement = str_format(arena, "%s==%s.*", wheel, major.text);
-        if (version_known(last) && last.part[0] <= major.part[0])
-            requirement = str_format(arena, "%s,%s", requirement, cudnn_ceiling(arena, last));
-    }
+    const char *requirement = str_format(arena, "%s%s", wheel.name, wheel.specifier);
+    Version last = is_cudnn ? host_last_cudnn(planner->knowledge, host) : (Version){0};
+    if (version_known(last) && last.part[0] <= major.part[0])
+        requirement = str_format(arena, "%s,%s", requirement, cudnn_ceiling(arena, last));
+    requirement = within_requirements(planner, requirement);
     Script script = {arena, planner->knowledge, host, planner->facts->target.python};
     script_pip_install(&script, str_words(arena, requirement, ""), (InstallOptions){0});
-    script_prepend_libraries(&script, str_words(arena, wheel_folder(arena, kind, cuda), ""));
+    script_prepend_libraries(&script, str_words(arena, wheel_folder(arena, kind, wheel.cuda), ""));
     fix->summary = str_format(
         arena, "Install NVIDIA's wheel with %s, and put it on the search path", remedy->library);
     fix->steps = script.steps;
+}
+
+static Version stack_cuda(const Planner *planner, const Component *component) {
+    if (component && component->cuda.value.count > 1)
+        return component->cuda.value;
+    PossibleBuilds builds =
+        component ? possible_builds(planner->arena, planner->knowledge, planner->facts, component)
+                  : (PossibleBuilds){0};
+    return builds.count == 1 ? builds.items[0].build.cuda : loosely_stated_cuda(planner->facts);
+}
+
+void plan_cudnn_deb(const Planner *planner, const Remedy *remedy, Fix *fix) {
+    Arena *arena = planner->arena;
+    Version cuda = version_prefix(stack_cuda(planner, remedy->component), 2);
+    const Row *row =
+        table_find(knowledge_table(planner->knowledge, "cudnn_packages.tsv"), "cuda", cuda.text);
+    fix->traits = NEEDS_ROOT;
+    if (!row) {
+        fix->steps = STEPS(arena, step_run("apt-cache madison libcudnn7"));
+        return;
+    }
+    /* The release in use stays, if it exists for that CUDA. apt fills in the build number. */
+    Version stated = planner->facts->reported.some_cudnn.value, last = row_version(row, "last");
+    bool stays = stated.count > 2 && version_below(stated, last) &&
+                 !version_below(stated, row_version(row, "first"));
+    const char *version =
+        str_format(arena, "%s%s-1+cuda%s", stays ? version_prefix(stated, 3).text : last.text,
+                   stays ? ".*" : "", cuda.text);
+    fix->summary = str_format(
+        arena, "Install cuDNN's package for CUDA %s and hold it, in an image's recipe too",
+        cuda.text);
+    FixStep install = step_system_install(
+        arena, FORMAT_DEB, str_format(arena, "libcudnn7=%s libcudnn7-dev=%s", version, version));
+    FixStep hold = step_root("apt-mark hold libcudnn7 libcudnn7-dev");
+    install.how.downgrade = true;
+    install.no_sudo = hold.no_sudo = planner->facts->host.platform.container;
+    fix->steps = STEPS(arena, install, hold);
 }

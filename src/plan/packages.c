@@ -1,11 +1,11 @@
 #include "plan/packages.h"
 
 #include "base/path.h"
-#include "packaging/name.h"
+#include "knowledge/library_wheels.h"
 #include "plan/dependents.h"
 #include "plan/install.h"
+#include "plan/order.h"
 #include "plan/source.h"
-#include "rules/packages/builds.h"
 
 #include <string.h>
 
@@ -14,22 +14,14 @@ typedef struct {
     const Planner *planner;
     const Finding *finding;
     const Remedy *remedy;
-    StrList requirements;
+    Order order;
+    StrList requirements; /* all of the order's */
     Version last_cudnn;
     Facts facts;
     bool changed;        /* the facts can express something of it */
     StrList folders;     /* that must be on LD_LIBRARY_PATH for it to take effect */
     const Remedy *unset; /* takes out what would be loaded in place of the new library */
 } Trial;
-
-/* A remedy's requirement is a name and a constraint, pip's or conda's. */
-static const char *specifier_of(const char *requirement) {
-    return requirement + package_name_length(requirement);
-}
-
-static const char *name_of(Arena *arena, const char *requirement) {
-    return str_slice(arena, requirement, package_name_length(requirement));
-}
 
 static bool is_exact(const char *specifier) {
     return *specifier == '=' && !str_ends(specifier, ".*");
@@ -42,7 +34,7 @@ static bool is_cudnn(const char *requirement) {
 /* An open requirement would bring the newest cuDNN, which has no code for older GPUs. */
 static const char *bounded(const Trial *trial, const char *requirement) {
     Arena *arena = trial->planner->arena;
-    const char *specifier = specifier_of(requirement);
+    const char *specifier = requirement_specifier(requirement);
     if (!is_cudnn(requirement) || !version_known(trial->last_cudnn) || is_exact(specifier) ||
         version_below(version_prefix(specifier_floor(specifier_read(arena, specifier)), 1),
                       trial->last_cudnn))
@@ -51,18 +43,22 @@ static const char *bounded(const Trial *trial, const char *requirement) {
                       cudnn_ceiling(arena, trial->last_cudnn));
 }
 
+static LibraryWheel wheel_for(const Trial *trial, const Component *component,
+                              const Library *library) {
+    return wheel_with_library(trial->planner->knowledge, library->name, component->cuda.value);
+}
+
 /* The requirement that would bring the library, or NULL. */
 static const char *provider_of(const Trial *trial, const Component *component,
                                const Library *library) {
     Arena *arena = trial->planner->arena;
-    const char *usual = trial->remedy->conda
-                            ? library->kind.conda
-                            : library_wheel(arena, library->kind, component->cuda.value);
+    const char *usual =
+        trial->remedy->conda ? library->kind.conda : wheel_for(trial, component, library).name;
     FOR_EACH (requirement, trial->requirements) {
-        const char *name = name_of(arena, *requirement);
+        const char *name = requirement_name(arena, *requirement);
         bool in_toolkit = str_equal(name, "cudatoolkit") && usual && !is_cudnn(usual);
         if (str_equal(name, usual) || in_toolkit ||
-            (library->package && str_equal(name, name_of(arena, library->package))))
+            (library->package && str_equal(name, requirement_name(arena, library->package))))
             return *requirement;
     }
     return NULL;
@@ -88,13 +84,15 @@ static void install_library(Trial *trial, const Component *component, Library *l
         if (!trial->unset)
             return;
     }
-    if (!trial->remedy->conda && !looks_in_wheels(trial->planner->knowledge, component) &&
-        !library->variable && library->kind.wheel)
-        strlist_add_unique(arena, &trial->folders,
-                           wheel_folder(arena, library->kind, component->cuda.value));
+    /* Whatever looks in wheels looks in those for its own CUDA. */
+    LibraryWheel wheel = wheel_for(trial, component, library);
+    bool found = looks_in_wheels(trial->planner->knowledge, component) &&
+                 (library->package || !version_compare(wheel.cuda, component->cuda.value));
+    if (!trial->remedy->conda && !found && !library->variable && wheel.name)
+        strlist_add_unique(arena, &trial->folders, wheel_folder(arena, library->kind, wheel.cuda));
     Library installed = {library->name,         "the fix",           .need = library->need,
                          .kind = library->kind, .own = library->own, .coverage = library->coverage};
-    const char *specifier = specifier_of(requirement);
+    const char *specifier = requirement_specifier(requirement);
     if (is_cudnn(requirement) && *specifier == '=' && !str_contains(specifier, "*"))
         installed.version = version_parse(specifier + strspn(specifier, "="));
     else if (is_cudnn(requirement) &&
@@ -130,7 +128,7 @@ static void apply_to_libraries(Trial *trial) {
     FOR_EACH (component, trial->facts.target.components) {
         VEC_DETACH(arena, component->libraries);
         FOR_EACH (requirement, trial->requirements)
-            if (str_equal(name_of(arena, *requirement), component->package) &&
+            if (str_equal(requirement_name(arena, *requirement), component->package) &&
                 trial->remedy->kind == REMEDY_REINSTALL && !trial->remedy->component)
                 component->unmatched = (Unmatched){0};
         FOR_EACH (library, component->libraries) {
@@ -143,15 +141,6 @@ static void apply_to_libraries(Trial *trial) {
     }
 }
 
-/* The installer takes the newest release that is allowed. NULL where nothing bounds that. */
-static const char *release_of(Arena *arena, const char *text) {
-    Specifier specifier = specifier_read(arena, text);
-    const Clause *bound = specifier_pin(specifier);
-    FOR_EACH (clause, specifier)
-        bound = !bound && clause->kind == CLAUSE_AT_MOST ? clause : bound;
-    return bound ? bound->text : NULL;
-}
-
 static void apply_to_packages(Trial *trial) {
     Arena *arena = trial->planner->arena;
     const Target *before = &trial->planner->facts->target;
@@ -160,10 +149,10 @@ static void apply_to_packages(Trial *trial) {
     target->packages.count = target->packages.capacity = 0;
     FOR_EACH (present, before->packages) {
         Package package = *present;
-        bool kept = !strlist_contains(trial->remedy->unwanted, package.name);
+        bool kept = !strlist_contains(trial->order.removed, package.name);
         FOR_EACH (requirement, trial->requirements) {
-            const char *release = release_of(arena, specifier_of(*requirement));
-            if (!str_equal(name_of(arena, *requirement), package.name) || !release)
+            const char *release = requirement_release(arena, *requirement);
+            if (!str_equal(requirement_name(arena, *requirement), package.name) || !release)
                 continue;
             package = (Package){present->name, release, present->site, "the fix"};
             kept = true;
@@ -183,8 +172,9 @@ static bool add_companion_step(Script *script, const Trial *trial) {
         if (framework->version.value.count > 2 && framework->cuda.value.count > 1 &&
             candidate->form && build_is_release(&candidate->build, framework->version.value) &&
             version_agrees(candidate->build.cuda, framework->cuda.value) &&
-            candidate_add_companion(script->knowledge, candidate,
-                                    &(PackageRequest){name_of(script->arena, requirement)})) {
+            candidate_add_companion(
+                script->knowledge, candidate,
+                &(PackageRequest){requirement_name(script->arena, requirement)})) {
             replace_companions(script, candidate);
             return true;
         }
@@ -192,20 +182,29 @@ static bool add_companion_step(Script *script, const Trial *trial) {
     return false;
 }
 
-static InstallOptions pip_options(Arena *arena, const Trial *trial) {
+/* uv and conda link files out of their caches, so a file that was cut short is so there too. */
+static bool mends_damage(const Trial *trial) {
+    FOR_EACH (component, trial->planner->facts->target.components)
+        FOR_EACH (library, component->libraries)
+            if (library->problem && provider_of(trial, component, library))
+                return trial->finding->cause == CAUSE_LIBRARY_CORRUPT;
+    return false;
+}
+
+static InstallOptions pip_options(Arena *arena, const Trial *trial, bool forced) {
     const Remedy *remedy = trial->remedy;
-    InstallOptions how = {remedy->index};
-    how.force = how.no_dependencies = remedy->kind != REMEDY_INSTALL;
+    InstallOptions how = {remedy->index, .force = forced, .no_dependencies = forced};
     how.from_source = how.no_isolation = remedy->kind == REMEDY_REBUILD;
-    /* The installer would be content with the old release, which the requirement may allow. */
-    how.upgrade = remedy->kind == REMEDY_INSTALL &&
-                  trial->finding->cause == CAUSE_LIBRARY_VERSION_MISMATCH &&
-                  !is_exact(specifier_of(*remedy->packages.items)) &&
+    /* A report may not list the old release, with which the installer would be content. */
+    how.upgrade = !forced && trial->finding->cause == CAUSE_LIBRARY_VERSION_MISMATCH &&
+                  !trial->facts.target.python.prefix &&
+                  !is_exact(requirement_specifier(*remedy->packages.items)) &&
                   trial->facts.target.python.installer != INSTALLER_PIXI;
+    how.no_cache = trial->facts.target.python.installer == INSTALLER_UV && mends_damage(trial);
     Version cuda = remedy->component ? remedy->component->cuda.value
                                      : variant_cuda_of_release(*trial->remedy->packages.items);
     Knowledge *knowledge = trial->planner->knowledge;
-    const char *index = follows_primary(knowledge, name_of(arena, *remedy->packages.items))
+    const char *index = follows_primary(knowledge, requirement_name(arena, *remedy->packages.items))
                             ? planning_fact(knowledge, PLANNING_INDEX, primary_framework(knowledge))
                             : NULL;
     if (!how.index && index && cuda.count > 1)
@@ -217,10 +216,12 @@ static InstallOptions pip_options(Arena *arena, const Trial *trial) {
 static void add_conda_steps(Script *script, const Trial *trial) {
     Arena *arena = script->arena;
     InstallOptions how = {.force =
-                              trial->remedy->kind == REMEDY_REINSTALL && !trial->remedy->component};
+                              trial->remedy->kind == REMEDY_REINSTALL && !trial->remedy->component,
+                          .no_cache = mends_damage(trial)};
     if (how.force && script->python.installer == INSTALLER_PIXI) {
         FOR_EACH (requirement, trial->requirements)
-            script_conda_install(script, str_words(arena, name_of(arena, *requirement), ""), how,
+            script_conda_install(script,
+                                 str_words(arena, requirement_name(arena, *requirement), ""), how,
                                  (Version){0});
         return;
     }
@@ -236,13 +237,16 @@ static FixSteps steps_of_trial(const Trial *trial, const Host *host) {
     Script script = {arena, trial->planner->knowledge, host, target->python};
     if (remedy->kind == REMEDY_REBUILD)
         script_choose_archs(&script, primary_framework(script.knowledge));
-    if (remedy->unwanted.count && !remedy->conda)
-        script_remove(&script, FORMAT_WHEEL, remedy->unwanted);
+    if (trial->order.removed.count)
+        script_remove(&script, FORMAT_WHEEL, trial->order.removed);
     if (remedy->conda) {
         script.python.prefix = script.python.prefix ? script.python.prefix : target->path;
         add_conda_steps(&script, trial);
     } else if (!remedy->component || !add_companion_step(&script, trial)) {
-        script_pip_install(&script, trial->requirements, pip_options(arena, trial));
+        if (trial->order.forced.count)
+            script_pip_install(&script, trial->order.forced, pip_options(arena, trial, true));
+        if (trial->order.resolved.count)
+            script_pip_install(&script, trial->order.resolved, pip_options(arena, trial, false));
     }
     if (trial->unset)
         script_add(&script, step_set(arena, trial->unset->variable, trial->unset->value));
@@ -256,7 +260,7 @@ static const char *words_instead(const Planner *planner, const Finding *finding,
                                  const Remedy *remedy) {
     Arena *arena = planner->arena;
     FOR_EACH (requirement, remedy->packages) {
-        const char *name = name_of(arena, *requirement);
+        const char *name = requirement_name(arena, *requirement);
         const Package *present = target_package(&planner->facts->target, name);
         const Component *user = overwritten_by_wheel(planner, finding, name);
         if (user)
@@ -275,22 +279,23 @@ static const char *words_instead(const Planner *planner, const Finding *finding,
     return NULL;
 }
 
-static void warn_of_dependents(const Trial *trial, Fix *fix) {
+static void place_order(Trial *trial) {
     Arena *arena = trial->planner->arena;
-    FOR_EACH (requirement, trial->requirements) {
-        const char *name = name_of(arena, *requirement),
-                   *release = release_of(arena, specifier_of(*requirement));
-        const Package *present = target_package(&trial->planner->facts->target, name);
-        /* A requirement that is broken already is not this fix's doing. */
-        if (!release || !present || broken_requirement(trial->planner, name, present->release))
-            continue;
-        const char *broken = broken_requirement(trial->planner, name, release);
-        if (!broken)
-            continue;
-        fix->summary = str_format(arena, "%s; but %s", fix->summary, broken);
-        fix->strands = true;
-        fix->checked = false;
-    }
+    StrList wanted = {0};
+    FOR_EACH (requirement, trial->remedy->packages)
+        VEC_PUSH(arena, wanted, bounded(trial, *requirement));
+    trial->order = order_of(trial->planner, trial->finding, trial->remedy, wanted);
+    FOR_EACH (requirement, trial->order.forced)
+        VEC_PUSH(arena, trial->requirements, *requirement);
+    FOR_EACH (requirement, trial->order.resolved)
+        VEC_PUSH(arena, trial->requirements, *requirement);
+}
+
+/* A rival that must stay leaves a warning where there was an error, which is still a gain. */
+static bool is_worth_offering(const Trial *trial, const Fix *fix) {
+    bool rival_stays = trial->order.removed.count < trial->remedy->unwanted.count;
+    return fix->checked || !trial->changed ||
+           (rival_stays && trial->finding->severity == SEVERITY_ERROR);
 }
 
 bool plan_packages(const Planner *planner, const Finding *finding, const Remedy *remedy, Fix *fix) {
@@ -302,8 +307,7 @@ bool plan_packages(const Planner *planner, const Finding *finding, const Remedy 
     Host host = fix_visible_host(planner);
     Trial trial = {planner, finding, remedy, .facts = *planner->facts,
                    .last_cudnn = host_last_cudnn(planner->knowledge, &host)};
-    FOR_EACH (requirement, remedy->packages)
-        VEC_PUSH(planner->arena, trial.requirements, bounded(&trial, *requirement));
+    place_order(&trial);
     if (remedy->kind != REMEDY_REBUILD) {
         apply_to_libraries(&trial);
         apply_to_packages(&trial);
@@ -313,44 +317,10 @@ bool plan_packages(const Planner *planner, const Finding *finding, const Remedy 
                                   trial.last_cudnn.text);
     fix->steps = steps_of_trial(&trial, &host);
     fix->checked = trial.changed && fix_mends(planner, finding, &trial.facts);
-    bool offered = fix->checked || !trial.changed;
-    warn_of_dependents(&trial, fix);
+    bool offered = is_worth_offering(&trial, fix);
+    FOR_EACH (note, trial.order.notes)
+        fix->summary = str_format(planner->arena, "%s; %s", fix->summary, *note);
+    fix->strands = trial.order.strands;
+    fix->checked &= !trial.order.strands && !trial.order.moves_others;
     return offered;
-}
-
-static Version stack_cuda(const Planner *planner, const Component *component) {
-    if (component && component->cuda.value.count > 1)
-        return component->cuda.value;
-    PossibleBuilds builds =
-        component ? possible_builds(planner->arena, planner->knowledge, planner->facts, component)
-                  : (PossibleBuilds){0};
-    return builds.count == 1 ? builds.items[0].build.cuda : loosely_stated_cuda(planner->facts);
-}
-
-void plan_cudnn_deb(const Planner *planner, const Remedy *remedy, Fix *fix) {
-    Arena *arena = planner->arena;
-    Version cuda = version_prefix(stack_cuda(planner, remedy->component), 2);
-    const Row *row =
-        table_find(knowledge_table(planner->knowledge, "cudnn_packages.tsv"), "cuda", cuda.text);
-    fix->traits = NEEDS_ROOT;
-    if (!row) {
-        fix->steps = STEPS(arena, step_run("apt-cache madison libcudnn7"));
-        return;
-    }
-    /* The release in use stays, if it exists for that CUDA. apt fills in the build number. */
-    Version stated = planner->facts->reported.some_cudnn.value, last = row_version(row, "last");
-    bool stays = stated.count > 2 && version_below(stated, last) &&
-                 !version_below(stated, row_version(row, "first"));
-    const char *version =
-        str_format(arena, "%s%s-1+cuda%s", stays ? version_prefix(stated, 3).text : last.text,
-                   stays ? ".*" : "", cuda.text);
-    fix->summary = str_format(
-        arena, "Install cuDNN's package for CUDA %s and hold it, in an image's recipe too",
-        cuda.text);
-    FixStep install = step_system_install(
-        arena, FORMAT_DEB, str_format(arena, "libcudnn7=%s libcudnn7-dev=%s", version, version));
-    FixStep hold = step_root("apt-mark hold libcudnn7 libcudnn7-dev");
-    install.how.downgrade = true;
-    install.no_sudo = hold.no_sudo = planner->facts->host.platform.container;
-    fix->steps = STEPS(arena, install, hold);
 }

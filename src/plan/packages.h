@@ -6,5 +6,3 @@
 /* Writes the commands and, where the facts can express the result, tries it on them. False where
  * the rules then still find the cause, or a new error. */
 bool plan_packages(const Planner *planner, const Finding *finding, const Remedy *remedy, Fix *fix);
-/* Pins the system's libcudnn7 to its build for the stack's CUDA. */
-void plan_cudnn_deb(const Planner *planner, const Remedy *remedy, Fix *fix);

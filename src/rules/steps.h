@@ -25,7 +25,8 @@ typedef struct {
     const char *extra_index; /* beside it */
     const char *find_links;
     bool no_index;
-    bool force; /* over the same release, which may be for another CUDA, or damaged */
+    bool force;    /* over the same release, which may be for another CUDA, or damaged */
+    bool no_cache; /* its cache shares files with the environment, and so shares their damage */
     bool no_dependencies;
     bool upgrade;
     bool downgrade;    /* apt refuses that unless it is told */

@@ -85,6 +85,11 @@ def test_going_back_names_the_package_that_needs_the_later_release(world):
     install(world, "kernels", source=source)
     world.distribution("numpy", "2.1.0")
     world.distribution("plots", "1.0", ["numpy>=2"])
+    world.distribution("gallery", "1.0", ["plots>=1"])
+    back, _ = fixes(world.check(gpu="A100", driver="580"), "package-mismatch")
+    assert "plots requires numpy>=2" in back["summary"] and not back["checked"]
+    assert back["commands"] == ["/env/bin/python -m pip install numpy==1.26.4 plots gallery"]
+    install(world, "solver", ["numpy>=2"])
     later, back = fixes(world.check(gpu="A100", driver="580"), "package-mismatch")
     assert "a later kernels" in later["summary"]
-    assert back["summary"].endswith("but plots requires numpy>=2") and not back["checked"]
+    assert "but plots requires numpy>=2" in back["summary"] and not back["checked"]

@@ -102,3 +102,69 @@ def test_libcudnn7_is_pinned_to_the_stack(whycuda, facts, command):
     text = f"In my docker container:\n{facts}\nRuntimeError: CUDNN_STATUS_NOT_INITIALIZED\n"
     report = whycuda.json("explain", "--driver=396.54", input=text)
     assert command in "\n".join(report.commands("library-cuda-mismatch"))
+
+
+PIP = "/env/bin/python -m pip"
+
+
+@pytest.fixture
+def overwritten(world):
+    """torch for CUDA 13, and then the cuDNN and NCCL for CUDA 12 installed without dependencies."""
+    world.torch("2.14.0", "13.0", cudnn="9.24.0")
+    needs = {"nvidia-cudnn-cu13": "9.24.0.43", "nvidia-nccl-cu13": "2.30.7"}
+    world.distribution("torch", "2.14.0", [f"{name}=={pin}" for name, pin in needs.items()])
+    intruders = {"nvidia-cudnn-cu12": "9.10.2.21", "nvidia-nccl-cu12": "2.27.3"}
+    for name, release in (needs | intruders).items():
+        world.distribution(name, release)
+    world.cudnn("nvidia/cudnn/lib", "9.10.2", cuda="12.9")
+    return world
+
+
+def test_wheels_for_another_cuda_go_and_the_right_ones_are_forced(overwritten):
+    assert fixes(overwritten.check(driver="580"), "library-version-mismatch") == [
+        (
+            True,
+            f"{PIP} uninstall -y nvidia-cudnn-cu12 nvidia-nccl-cu12\n{PIP} install "
+            "nvidia-cudnn-cu13==9.24.0.43 nvidia-nccl-cu13==2.30.7 --force-reinstall --no-deps",
+        )
+    ]
+
+
+def test_an_intruder_that_a_package_requires_stays(overwritten):
+    overwritten.distribution("trainer", "1.0", ["nvidia-cudnn-cu12"])
+    [fix] = overwritten.check(driver="580").finding("library-version-mismatch")["fixes"]
+    assert "since trainer requires it" in fix["summary"]
+    assert fix["commands"] == [
+        f"{PIP} install nvidia-cudnn-cu13==9.24.0.43 --force-reinstall --no-deps"
+    ]
+
+
+def test_a_library_keeps_what_every_package_requires_of_it(world):
+    world.torch(cudnn="9.1.0")
+    require_cudnn(world, ">=9.1")
+    world.distribution("trainer", "1.0", ["nvidia-cudnn-cu12<9.8"])
+    world.remove("nvidia/cudnn")
+    assert world.check().commands("library-missing") == [
+        f"{PIP} install 'nvidia-cudnn-cu12>=9.1,<9.8'"
+    ]
+
+
+@pytest.mark.parametrize(
+    ("soname", "requirement", "folder"),
+    [
+        ("libcublas.so.12", "nvidia-cublas-cu12", "cublas"),
+        ("libcublas.so.13", "'nvidia-cublas==13.*'", "cu13"),
+        ("libcusolver.so.11", "nvidia-cusolver-cu12", "cusolver"),
+        ("libcudnn.so.8", "'nvidia-cudnn-cu12==8.*'", "cudnn"),
+        ("libnvToolsExt.so.1", "'nvidia-nvtx-cu12<12.9'", "nvtx"),
+        ("libcublas.so.10", None, None),
+        ("libcudnn.so.7", None, None),
+    ],
+)
+def test_a_library_comes_from_the_wheel_that_holds_that_name(world, soname, requirement, folder):
+    world.cudart("/usr/lib", "13.0")
+    world.distribution("ctranslate2", "4.0", files=["ctranslate2/_C.so"])
+    world.library("ctranslate2/_C.so", containers=[["sm_80"]], needed=["libcudart.so.13", soname])
+    commands = world.check(gpu="A100", driver="580").commands("library-missing")
+    assert commands[:1] == ([f"{PIP} install {requirement}"] if requirement else [])
+    assert not folder or f"{SITE}/nvidia/{folder}/lib" in commands[1]

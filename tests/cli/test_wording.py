@@ -177,8 +177,9 @@ def test_a_driver_that_must_go_does_not_limit_the_build(world):
 def test_an_open_requirement_replaces_the_old_release(world):
     world.torch(cudnn="8.9.2")
     world.cudnn(CUDNN, "8.5.0")
+    world.distribution("nvidia-cudnn-cu12", "8.5.0.96")
     (command,) = world.check().commands("library-version-mismatch")
-    assert command.endswith("--upgrade")
+    assert command.endswith("'nvidia-cudnn-cu12==8.*,>8.5.0.96'")
 
 
 def test_plans_that_share_a_driver_say_how_to_get_it_once(whycuda):

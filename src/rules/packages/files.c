@@ -29,7 +29,8 @@ static void report_rivals(Judge *judge, const char *name, Rivals rivals, bool fa
             kept = *rival;
     finding->package = kept->name;
     Remedy remedy = {.kind = REMEDY_REINSTALL,
-                     .summary = "Remove them all, then install one",
+                     .summary =
+                         str_format(arena, "Keep only %s, and install its files again", kept->name),
                      .unwanted = names};
     VEC_PUSH(arena, remedy.packages, str_format(arena, "%s==%s", kept->name, kept->release));
     finding_remedy(judge, finding, remedy);

@@ -160,13 +160,10 @@ static StrList rival_wheels(const Case *c) {
 
 static void remedy_other_cuda(const Case *c, Finding *finding) {
     StrList rivals = rival_wheels(c);
-    size_t before = finding->remedies.count;
-    remedy_library_package(c->judge, finding, c->component, c->library, rivals.count > 1);
-    if (rivals.count < 2)
-        return;
-    finding_evidence(c->judge, finding, "packages", NULL, "%s write the same files",
-                     str_enumerate(c->judge->arena, rivals));
-    finding->remedies.items[before].unwanted = rivals;
+    remedy_library_package(c->judge, finding, c->component, c->library, false);
+    if (rivals.count > 1)
+        finding_evidence(c->judge, finding, "packages", NULL, "%s write the same files",
+                         str_enumerate(c->judge->arena, rivals));
 }
 
 static bool judge_cuda_version(const Case *c) {

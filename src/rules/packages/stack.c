@@ -1,6 +1,7 @@
 #include "rules/packages/stack.h"
 
 #include "knowledge/cuda.h"
+#include "knowledge/library_wheels.h"
 #include "rules/containers/recipes.h"
 
 #include <string.h>
@@ -166,24 +167,26 @@ void remedy_prepend_folders(Judge *judge, Finding *finding, StrList folders, con
                             .value = str_join(judge->arena, folders, ":")});
 }
 
-/* The wheel with the constraint that the component's metadata puts on it. */
+/* The wheel with the constraint that the component's metadata puts on it; or NULL. */
 static const char *wheel_requirement(Judge *judge, const Component *component,
                                      const Library *library) {
-    const char *wheel = library_wheel(judge->arena, library->kind, component->cuda.value);
+    LibraryWheel wheel = wheel_with_library(judge->knowledge, library->name, component->cuda.value);
     FOR_EACH (package, judge->facts->target.packages) {
         if (package->unrelated || !str_starts(package->name, component->name))
             continue;
         FOR_EACH (requirement, package->requirements)
-            if (str_equal(requirement->name, wheel))
-                return str_format(judge->arena, "%s%s", wheel, requirement->specifier);
+            if (str_equal(requirement->name, wheel.name) && *requirement->specifier)
+                return str_format(judge->arena, "%s%s", wheel.name, requirement->specifier);
     }
-    Version major = version_prefix(version_parse(str_after(library->name, ".so.")), 1);
-    if (wheel && version_known(major) && str_equal(library->kind.id, "cudnn"))
-        return str_format(judge->arena, "%s==%s.*", wheel, major.text);
-    if (wheel && !str_contains(wheel, "-cu1") && version_known(major) &&
-        !str_equal(library->kind.id, "cufile"))
-        return str_format(judge->arena, "%s==%s.*", wheel, major.text);
-    return wheel;
+    return wheel.name ? str_format(judge->arena, "%s%s", wheel.name, wheel.specifier) : NULL;
+}
+
+/* cuDNN's major versions are one package, and only one of them has the file. */
+static const char *conda_requirement(Arena *arena, const Library *library) {
+    const char *major = str_after(library->name, ".so.");
+    return major && str_equal(library->kind.id, "cudnn")
+               ? str_format(arena, "%s=%s", library->kind.conda, major)
+               : library->kind.conda;
 }
 
 void remedy_library_package(Judge *judge, Finding *finding, const Component *component,
@@ -203,7 +206,8 @@ void remedy_library_package(Judge *judge, Finding *finding, const Component *com
     /* NVIDIA's wheels hold no name without a version. */
     else if (!package && component->is_package &&
              !(component->discovered && str_ends(library->name, ".so")))
-        package = remedy.conda ? library->kind.conda : wheel_requirement(judge, component, library);
+        package = remedy.conda ? conda_requirement(arena, library)
+                               : wheel_requirement(judge, component, library);
     if (!package) {
         const char *cuda =
             version_known(component->cuda.value) && library->kind.role != ROLE_NONE

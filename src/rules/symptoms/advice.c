@@ -70,12 +70,20 @@ static Version driver_asked_for(const Case *c) {
 
 /* What a message says is one word of a command, and one value or package of any other step. */
 static bool fill_step(const Case *c, FixStep *step) {
+    const Python *python = &c->judge->facts->target.python;
     if (step->command) {
         const char *quoted = fill(c, step->command, true);
+        if (python->interpreter && str_starts(quoted, "python "))
+            quoted = str_format(c->judge->arena, "%s %s",
+                                str_shell_quote(c->judge->arena, python->interpreter),
+                                str_after(quoted, " "));
         step->portable &= str_equal(quoted, fill(c, step->command, false));
         step->command = quoted;
         return quoted != NULL;
     }
+    if (python->interpreter &&
+        (step->format == FORMAT_WHEEL || python->installer >= INSTALLER_CONDA))
+        step->python = *python;
     FOR_EACH (package, step->packages)
         if (!(*package = fill(c, *package, false)))
             return false;

@@ -1,0 +1,49 @@
+#include "knowledge/library_wheels.h"
+
+#include <string.h>
+
+static const Row *row_of(Knowledge *knowledge, const char *soname) {
+    const char *stem = library_stem(knowledge_arena(knowledge), soname);
+    Table table = knowledge_table(knowledge, "library_wheels.tsv");
+    FOR_EACH (row, table)
+        if (str_matches(stem, row_text(row, "file")))
+            return row;
+    return NULL;
+}
+
+/* The constraint of the cell's entry for that suffix, or NULL. A name without one takes any. */
+static const char *specifier_in(Arena *arena, const char *cell, const char *suffix) {
+    StrList entries = str_words(arena, cell, " ");
+    FOR_EACH (entry, entries) {
+        size_t length = strspn(*entry, "0123456789.");
+        if (!suffix)
+            return entries.count == 1 ? *entry + length : "";
+        if (str_equal(str_slice(arena, *entry, length), suffix))
+            return *entry + length;
+    }
+    return NULL;
+}
+
+LibraryWheel wheel_with_library(Knowledge *knowledge, const char *soname, Version cuda) {
+    Arena *arena = knowledge_arena(knowledge);
+    const Row *row = row_of(knowledge, soname);
+    const char *suffix = str_after(soname, ".so.");
+    LibraryWheel found = {0};
+    int holders = 0;
+    bool cuda_has_wheels = false;
+    for (size_t i = 0; row && i < row->columns->count; i++) {
+        const char *column = row->columns->items[i];
+        Version major = version_parse(str_after(column, "cu"));
+        const char *specifier =
+            version_known(major) ? specifier_in(arena, row_text(row, column), suffix) : NULL;
+        cuda_has_wheels |= version_agrees(major, cuda);
+        if (!specifier)
+            continue;
+        found = (LibraryWheel){library_wheel(arena, library_kind(knowledge, soname), major),
+                               specifier, major};
+        holders++;
+        if (version_agrees(major, cuda))
+            return found;
+    }
+    return suffix && (holders == 1 || cuda_has_wheels) ? found : (LibraryWheel){0};
+}

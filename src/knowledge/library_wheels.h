@@ -1,0 +1,14 @@
+/* The wheel in which a library can be had (data/library_wheels.tsv). */
+#pragma once
+
+#include "knowledge/libraries.h"
+
+typedef struct {
+    const char *name;      /* NULL where no wheel is known to hold it */
+    const char *specifier; /* of the releases that do; may be empty */
+    Version cuda;          /* the major version that the wheel is for */
+} LibraryWheel;
+
+/* `cuda` is that of what needs the library. It decides among the wheels that hold the same name,
+ * and yields where the name is another CUDA's. */
+LibraryWheel wheel_with_library(Knowledge *knowledge, const char *soname, Version cuda);
