@@ -20,7 +20,8 @@ add_custom_command(
 # Left out is what a page never reaches: the command line, the allocator of shared libraries, and
 # the readers of images and recipes with their libraries. The link fails if that stops being true.
 file(GLOB_RECURSE sources CONFIGURE_DEPENDS ${root}/src/*.c)
-list(FILTER sources EXCLUDE REGEX "/src/(cli|recipe)/[^/]*$|/src/os/(allocator|command)[^/]*$")
+list(FILTER sources EXCLUDE REGEX "/src/(cli|recipe|repair)/[^/]*$")
+list(FILTER sources EXCLUDE REGEX "/src/os/(allocator|command|edit|lock|subprocess)[^/]*$")
 list(FILTER sources EXCLUDE REGEX "/src/tree/(libarchive|oci|pack|sif|squashfs|tar|zip)\\.c$")
 add_library(engine STATIC ${sources} embedded_data.c report_css.c)
 target_include_directories(engine PUBLIC ${root}/src)

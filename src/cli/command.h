@@ -24,19 +24,17 @@ typedef struct {
     const char *purpose;
 } Example;
 
-enum {
-    COMMON_OPTIONS = OPTION_BIT(COLOR) | OPTION_BIT(HELP),
-    FORMAT_OPTIONS = OPTION_BIT(JSON) | OPTION_BIT(FORMAT),
-    PROBE_OPTIONS = OPTION_BIT(PROBE) | OPTION_BIT(NO_PROBE) | OPTION_BIT(TIMEOUT),
-    MACHINE_OPTIONS = OPTION_BIT(GPU) | OPTION_BIT(DRIVER) | OPTION_BIT(ROOT) | OPTION_BIT(HOST) |
-                      OPTION_BIT(DATA),
-};
+#define COMMON_OPTIONS (OPTION_BIT(COLOR) | OPTION_BIT(HELP))
+#define FORMAT_OPTIONS (OPTION_BIT(JSON) | OPTION_BIT(FORMAT))
+#define PROBE_OPTIONS (OPTION_BIT(PROBE) | OPTION_BIT(NO_PROBE) | OPTION_BIT(TIMEOUT))
+#define MACHINE_OPTIONS                                                                            \
+    (OPTION_BIT(GPU) | OPTION_BIT(DRIVER) | OPTION_BIT(ROOT) | OPTION_BIT(HOST) | OPTION_BIT(DATA))
 
 typedef struct {
     const char *name;
     const char *operands; /* as usage shows them */
     size_t fewest_operands, most_operands;
-    unsigned options;       /* those that it takes, beyond the common ones */
+    OptionSet options;      /* those that it takes, beyond the common ones */
     const char *formats;    /* "a|b", where it has others than text and JSON */
     bool runs_operands;     /* they are a command line, whose exit status is passed on */
     const char *fails_when; /* what its exit status 1 means; NULL where it has none */
@@ -51,7 +49,7 @@ typedef VEC(const Command *) Commands;
 extern const Command check_command, explain_command, run_command, inspect_command, plan_command,
     snapshot_command, causes_command;
 
-extern const Command diff_command, fleet_command;
+extern const Command diff_command, fleet_command, fix_command;
 
 /* The values that its --format takes, as "a|b". */
 const char *command_formats(const Command *command);

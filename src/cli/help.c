@@ -38,11 +38,11 @@ static void add_section(Page *page, const char *title, PageRows rows) {
     page_table(page, 2, rows);
 }
 
-static void add_options(Page *page, const char *title, const Command *command, unsigned more) {
+static void add_options(Page *page, const char *title, const Command *command, OptionSet more) {
     Arena *arena = page_arena(page);
     PageRows rows = {0};
     for (OptionId id = 0; id < OPTION_COUNT; id++) {
-        if (!command_takes(command, id) && !(more & 1U << id))
+        if (!command_takes(command, id) && !option_is_in(more, id))
             continue;
         /* A command's formats are too many for the first column. */
         const char *help = id == OPTION_FORMAT

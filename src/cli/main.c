@@ -50,12 +50,12 @@ static const char *command_meant(const Invocation *invocation, const char *word)
 /* Of the format, the colour and the time-out the last counts, so that an alias can be overridden.
  */
 static const char *dropped_value(Arena *arena, const Command *command, const Arguments *arguments) {
-    unsigned repeatable = OPTION_BIT(GPU) | OPTION_BIT(DRIVER) | OPTION_BIT(NODES) |
-                          OPTION_BIT(REQUIREMENT) | OPTION_BIT(FORMAT) | OPTION_BIT(COLOR) |
-                          OPTION_BIT(TIMEOUT) | (command == &plan_command ? OPTION_BIT(HOST) : 0);
+    OptionSet repeatable = OPTION_BIT(GPU) | OPTION_BIT(DRIVER) | OPTION_BIT(NODES) |
+                           OPTION_BIT(REQUIREMENT) | OPTION_BIT(FORMAT) | OPTION_BIT(COLOR) |
+                           OPTION_BIT(TIMEOUT) | (command == &plan_command ? OPTION_BIT(HOST) : 0);
     for (OptionId id = 0; id < OPTION_COUNT; id++)
         FOR_EACH (value, arguments->values[id])
-            if (!(repeatable >> id & 1) && !str_equal(*value, arguments_value(arguments, id)))
+            if (!option_is_in(repeatable, id) && !str_equal(*value, arguments_value(arguments, id)))
                 return str_format(arena, "%s is given twice, as '%s' and as '%s'",
                                   option_of(id)->name, *value, arguments_value(arguments, id));
     return NULL;

@@ -45,7 +45,7 @@ static void add_command(Buffer *page, const Command *command) {
     add_prose(page, command->description);
     StrList options = {0};
     for (OptionId id = 0; id < OPTION_COUNT; id++)
-        if (command->options & 1U << id)
+        if (option_is_in(command->options, id))
             VEC_PUSH(arena, options,
                      id == OPTION_FORMAT
                          ? str_format(arena, "`%s`", help_option_label(arena, id, command))
@@ -88,8 +88,8 @@ static ExitStatus run_manpage(const Invocation *invocation) {
                   knowledge_date(knowledge));
     buffer_add(&page, ".nh\n.ad l\n.SH NAME\nwhycuda \\- say why CUDA does not work\n"
                       ".SH SYNOPSIS\n" HELP_SYNOPSIS "\n.SH DESCRIPTION\n");
-    add_prose(&page, HELP_PURPOSE " It changes nothing on the machine and uses no network. Without "
-                                  "COMMAND, it does `check`.");
+    add_prose(&page, HELP_PURPOSE " Apart from `fix`, which asks first, it changes nothing on the "
+                                  "machine and uses no network. Without COMMAND, it does `check`.");
     buffer_add(&page, ".SH COMMANDS\n");
     Commands commands = commands_all(arena);
     FOR_EACH (command, commands)

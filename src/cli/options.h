@@ -4,6 +4,8 @@
 
 #include "base/str.h"
 
+#include <stdint.h>
+
 typedef enum {
     OPTION_GPU,
     OPTION_DRIVER,
@@ -28,6 +30,9 @@ typedef enum {
     OPTION_CPU,
     OPTION_INSTALLER,
     OPTION_MATRIX,
+    OPTION_YES,
+    OPTION_DRY_RUN,
+    OPTION_UNDO,
     OPTION_DATA,
     OPTION_VERBOSE,
     OPTION_JSON,
@@ -38,8 +43,14 @@ typedef enum {
     OPTION_COUNT,
 } OptionId;
 
-/* A set of options is a mask of these. */
-#define OPTION_BIT(name) (1U << OPTION_##name)
+typedef uint64_t OptionSet;
+_Static_assert(OPTION_COUNT <= 64, "an OptionSet has a bit for each option");
+
+#define OPTION_BIT(name) ((OptionSet)1 << OPTION_##name)
+
+static inline bool option_is_in(OptionSet set, OptionId id) {
+    return set >> id & 1;
+}
 
 typedef struct {
     const char *name;

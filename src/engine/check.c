@@ -111,7 +111,7 @@ const char *engine_check(Arena *arena, const CheckRequest *request, Diagnosis *d
     Knowledge *knowledge = knowledge_create(arena);
     Check check = {request};
     *diagnosis = (Diagnosis){0};
-    const char *error = machine_open(arena, knowledge, &request->machine, &check.machine);
+    const char *error = check_open(arena, knowledge, &check);
     if (error)
         return error;
     if (is_piped(request->target) || is_snapshot_file(request->target))

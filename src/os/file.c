@@ -87,7 +87,9 @@ int os_stat(const char *path, bool follow_link, FileInfo *info) {
                        .group = status.st_gid,
                        .size = (uint64_t)status.st_size,
                        .device = status.st_dev,
-                       .inode = status.st_ino};
+                       .inode = status.st_ino,
+                       .modified = (int64_t)((uint64_t)status.st_mtim.tv_sec * 1000000000U +
+                                             (uint64_t)status.st_mtim.tv_nsec)};
     return 0;
 }
 

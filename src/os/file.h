@@ -13,6 +13,7 @@ typedef struct {
     unsigned owner, group;
     uint64_t size;
     uint64_t device, inode; /* together they identify the file */
+    int64_t modified;       /* nanoseconds since 1970 */
 } FileInfo;
 
 /* The first call below that failed for a reason that tells nothing about the file, such as EIO. */

@@ -3,7 +3,7 @@
 import platform
 
 import pytest
-from support import commands
+from support import commands, repairs
 from support.environments import World
 
 
@@ -19,3 +19,16 @@ def uses(tmp_path_factory):
     if platform.machine() != "x86_64":
         pytest.skip("the constructed machine is x86-64, and so must its libraries be")
     return commands.uses(tmp_path_factory.mktemp("uses"))
+
+
+@pytest.fixture(scope="session")
+def small_index(tmp_path_factory):
+    if platform.machine() != "x86_64":
+        pytest.skip("the constructed machine is x86-64, and so must its libraries be")
+    return repairs.write_index(tmp_path_factory.mktemp("index"))
+
+
+@pytest.fixture
+def patient(tmp_path, small_index):
+    """Healthy, until a test breaks it."""
+    return repairs.Patient(tmp_path, small_index)

@@ -9,8 +9,8 @@ import pytest
 from support.binaries import library, program
 from support.command import BINARY, REPOSITORY
 
-COMMANDS = ["check", "explain", "run", "inspect", "plan", "snapshot", "diff", "fleet", "causes"]
-COMMANDS += ["mcp", "completion", "manpage", "licenses"]
+COMMANDS = ["check", "fix", "explain", "run", "inspect", "plan", "snapshot", "diff", "fleet"]
+COMMANDS += ["causes", "mcp", "completion", "manpage", "licenses"]
 MACHINE = ["--gpu", "H100", "--driver", "580"]
 
 

@@ -23,7 +23,7 @@ LAYERS = [
     {"plan"},
     {"engine"},
     {"report"},
-    {"mcp"},
+    {"mcp", "repair"},
     {"cli"},
 ]
 RANK = {folder: rank for rank, layer in enumerate(LAYERS) for folder in layer}

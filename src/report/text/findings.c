@@ -122,6 +122,14 @@ static void add_briefly(Page *page, const Finding *finding, ShownFixes *shown) {
         add_fix(page, finding, finding->fixes.items, shown);
 }
 
+void text_finding_with_fix(Page *page, const Finding *finding, const Fix *fix) {
+    add_headline(page, finding);
+    page_break(page);
+    add_evidence(page, finding);
+    page_break(page);
+    add_fix(page, finding, fix, &(ShownFixes){0});
+}
+
 void text_problems(Page *page, Findings findings, const char *doubt) {
     Findings problems = select_findings(page_arena(page), findings, false);
     size_t shown = shown_of(page, problems.count, MOST_PROBLEMS);

@@ -19,6 +19,8 @@ void text_cause(Page *page, const ManualEntry *entry);
 /* Errors and warnings: the first in full, the later ones briefly. `doubt` is a sentence for under
  * the first headline, or NULL. */
 void text_problems(Page *page, Findings findings, const char *doubt);
+/* One finding with its evidence and only that fix. */
+void text_finding_with_fix(Page *page, const Finding *finding, const Fix *fix);
 void text_no_fault(Page *page, const Diagnosis *diagnosis);
 /* Other causes that fit, each with the command that would settle it. */
 void text_candidates(Page *page, const Outline *outline);
