@@ -1,5 +1,5 @@
 cmake_minimum_required(VERSION 3.16)
-project(whycuda VERSION 0.2.0 LANGUAGES C)
+project(whycuda VERSION 0.2.0 LANGUAGES C CXX)
 
 option(WHYCUDA_WERROR "Treat compiler warnings as errors" OFF)
 option(WHYCUDA_SANITIZE "Build with AddressSanitizer and UndefinedBehaviorSanitizer" OFF)
@@ -14,8 +14,8 @@ set(CMAKE_C_STANDARD_REQUIRED ON)
 set(CMAKE_EXPORT_COMPILE_COMMANDS ON)
 
 add_compile_definitions(_GNU_SOURCE _FILE_OFFSET_BITS=64)
-add_compile_options(-Wall -Wextra -Wshadow -Wstrict-prototypes -Wmissing-prototypes -Wvla
-                    -Wno-missing-field-initializers)
+add_compile_options(-Wall -Wextra -Wshadow -Wvla -Wno-missing-field-initializers
+                    "$<$<COMPILE_LANGUAGE:C>:-Wstrict-prototypes;-Wmissing-prototypes>")
 if(WHYCUDA_WERROR)
   add_compile_options(-Werror)
 endif()
@@ -62,6 +62,7 @@ target_link_libraries(whycuda PRIVATE whycuda_core)
 if(WHYCUDA_STATIC)
   include(cmake/static.cmake)
 endif()
+include(cmake/toml.cmake)
 include(cmake/html.cmake)
 include(cmake/texts.cmake)
 include(cmake/install.cmake)

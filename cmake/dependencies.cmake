@@ -22,6 +22,8 @@ need_library(JANSSON jansson libjansson-dev jansson-devel)
 need_library(PCRE2 libpcre2-8 libpcre2-dev pcre2-devel)
 need_library(YAML yaml-0.1 libyaml-dev libyaml-devel)
 need_library(ZLIB zlib zlib1g-dev zlib-devel)
+# Only the headers are taken.
+need_library(TOML tomlplusplus libtomlplusplus-dev tomlplusplus-devel)
 # Of these two a dynamic build takes only the headers, and loads them when it reads an image.
 need_library(LIBARCHIVE libarchive libarchive-dev libarchive-devel)
 need_library(LIBSQUASHFS libsquashfs1 libsquashfs-dev squashfs-tools-ng-devel)

@@ -5,9 +5,9 @@
 #include <string.h>
 
 /* `args` is a mapping, or a list of NAME=VALUE. One without a value is taken from .env. */
-static Variables build_arguments(const Compose *compose, const YamlNode *node) {
+static Variables build_arguments(const Compose *compose, const DataNode *node) {
     Variables arguments = {0};
-    YamlEntries entries = yaml_entries(node);
+    DataEntries entries = data_entries(node);
     FOR_EACH (entry, entries) {
         const char *assignment = compose_assignment(compose, entry);
         const char *value = str_after(assignment, "=");
@@ -18,12 +18,12 @@ static Variables build_arguments(const Compose *compose, const YamlNode *node) {
     return arguments;
 }
 
-static const char *read_build(const Compose *compose, const YamlNode *build, Stage *stage) {
+static const char *read_build(const Compose *compose, const DataNode *build, Stage *stage) {
     Arena *arena = compose->arena;
     RecipeFile file = *compose->file;
-    const YamlNode *written = yaml_get(build, "dockerfile_inline");
-    const char *context = compose_text(compose, build->text ? build : yaml_get(build, "context"));
-    const char *name = compose_text(compose, yaml_get(build, "dockerfile")), *text = NULL,
+    const DataNode *written = data_get(build, "dockerfile_inline");
+    const char *context = compose_text(compose, build->text ? build : data_get(build, "context"));
+    const char *name = compose_text(compose, data_get(build, "dockerfile")), *text = NULL,
                *error = NULL;
     file.context = path_normalize(arena, path_join(arena, file.context, context ? context : "."));
     name = name ? name : "Dockerfile";
@@ -37,17 +37,17 @@ static const char *read_build(const Compose *compose, const YamlNode *build, Sta
     }
     if (!error)
         error = dockerfile_read(&file, text, written ? written->line + 1 : 1,
-                                build_arguments(compose, yaml_get(build, "args")),
-                                compose_text(compose, yaml_get(build, "target")), stage);
+                                build_arguments(compose, data_get(build, "args")),
+                                compose_text(compose, data_get(build, "target")), stage);
     return error ? str_format(arena, "%s builds from %s, which %s",
                               recipe_line(compose->file, build->line),
                               str_replace(arena, name, UNKNOWN_MARK, "$"), error)
                  : NULL;
 }
 
-static Stage read_image(const Compose *compose, const YamlEntry *service) {
-    const YamlNode *build = compose_setting(compose, service->value, "build");
-    const YamlNode *image = compose_setting(compose, service->value, "image");
+static Stage read_image(const Compose *compose, const DataEntry *service) {
+    const DataNode *build = compose_setting(compose, service->value, "build");
+    const DataNode *image = compose_setting(compose, service->value, "image");
     const char *source = recipe_line(compose->file, service->line);
     Stage stage = {.image.base = {service->key, source}, .workdir = "/"};
     assign_variable(compose->arena, &stage.kept,
@@ -62,7 +62,7 @@ static Stage read_image(const Compose *compose, const YamlEntry *service) {
     return stage;
 }
 
-static void read_service(const Compose *compose, const YamlEntry *service, Target *target) {
+static void read_service(const Compose *compose, const DataEntry *service, Target *target) {
     Stage stage = read_image(compose, service);
     RecipeImage *image = &stage.image;
     image->service = service->key;
@@ -84,13 +84,13 @@ static bool has_override(const RecipeFile *file) {
 
 const char *compose_read(const RecipeFile *file, const char *text, Target *target) {
     Arena *arena = file->source->arena;
-    const YamlNode *root = NULL;
+    const DataNode *root = NULL;
     const char *error = yaml_read(arena, text, &root);
     if (error)
         return error;
-    Compose compose = {file, arena, {0}, yaml_get(root, "services"), has_override(file)};
+    Compose compose = {file, arena, {0}, data_get(root, "services"), has_override(file)};
     compose_read_env_file(&compose, ".env", &compose.variables);
-    YamlEntries services = yaml_entries(compose.services);
+    DataEntries services = data_entries(compose.services);
     if (!services.count || !services.items[0].key)
         return "defines no services";
     if (services.count > MOST_STAGES)

@@ -5,17 +5,17 @@
 
 #include <string.h>
 
-static void read_env_file(const Compose *compose, const YamlNode *node, Stage *stage) {
-    const char *name = compose_text(compose, node->text ? node : yaml_get(node, "path"));
-    bool optional = compose_holds(compose, yaml_get(node, "required"), "false", 0);
+static void read_env_file(const Compose *compose, const DataNode *node, Stage *stage) {
+    const char *name = compose_text(compose, node->text ? node : data_get(node, "path"));
+    bool optional = compose_holds(compose, data_get(node, "required"), "false", 0);
     if (!(name && compose_read_env_file(compose, name, &stage->kept)) && !optional)
         stage_add_gap(compose->arena, stage, "the variables",
                       str_format(compose->arena, "%s names a file that could not be read",
                                  recipe_line(compose->file, node->line)));
 }
 
-static void read_environment(const Compose *compose, const YamlNode *node, Stage *stage) {
-    YamlEntries entries = yaml_entries(node);
+static void read_environment(const Compose *compose, const DataNode *node, Stage *stage) {
+    DataEntries entries = data_entries(node);
     FOR_EACH (entry, entries) {
         const char *assignment = compose_assignment(compose, entry);
         if (!assignment || !recipe_charge(compose->file, COST_OF_WORD + stage->kept.count / 8))
@@ -26,13 +26,13 @@ static void read_environment(const Compose *compose, const YamlNode *node, Stage
 }
 
 /* An entry of `volumes`, `tmpfs`, `configs` or `secrets`. */
-static void read_mount(const Compose *compose, const YamlNode *node, Stage *stage) {
+static void read_mount(const Compose *compose, const DataNode *node, Stage *stage) {
     Arena *arena = compose->arena;
     StrList parts = str_split(arena, compose_text(compose, node), ":");
     const char *from =
-        parts.count > 1 ? parts.items[0] : compose_text(compose, yaml_get(node, "source"));
+        parts.count > 1 ? parts.items[0] : compose_text(compose, data_get(node, "source"));
     const char *to =
-        parts.count > 1 ? parts.items[1] : compose_text(compose, yaml_get(node, "target"));
+        parts.count > 1 ? parts.items[1] : compose_text(compose, data_get(node, "target"));
     /* A path alone is a volume that starts as a copy of what the image has there. */
     if (!to)
         return;
@@ -45,7 +45,7 @@ static void read_mount(const Compose *compose, const YamlNode *node, Stage *stag
 }
 
 /* Compose splits a string into words, and hands it to no shell. */
-static Invocation invocation_of(const Compose *compose, const YamlNode *node) {
+static Invocation invocation_of(const Compose *compose, const DataNode *node) {
     Arena *arena = compose->arena;
     Invocation invocation = {*compose->file};
     const char *text = node->is_null ? NULL : compose_text(compose, node);
@@ -63,7 +63,7 @@ static Invocation invocation_of(const Compose *compose, const YamlNode *node) {
 }
 
 /* A string is a script. A list starts with NONE, CMD or CMD-SHELL. */
-static Invocation health_check_of(const Compose *compose, const YamlNode *test) {
+static Invocation health_check_of(const Compose *compose, const DataNode *test) {
     Words given = invocation_of(compose, test).words;
     const char *script = str_equal(words_text(given, 0), "CMD-SHELL")
                              ? words_join(compose->arena, words_after(given, 1))
@@ -75,8 +75,8 @@ static Invocation health_check_of(const Compose *compose, const YamlNode *test) 
     return (Invocation){*compose->file, words};
 }
 
-static void read_key(const Compose *compose, const YamlEntry *entry, Stage *stage) {
-    const YamlNode *node = entry->value;
+static void read_key(const Compose *compose, const DataEntry *entry, Stage *stage) {
+    const DataNode *node = entry->value;
     const char *source = recipe_line(compose->file, entry->line);
     if (matches_any(entry->key, "volumes configs secrets")) {
         FOR_EACH (mount, node->entries)
@@ -91,7 +91,7 @@ static void read_key(const Compose *compose, const YamlEntry *entry, Stage *stag
         Step step = step_of(compose->file, stage, entry->line);
         stage->workdir = step_path(&step, node->text);
     } else if (str_equal(entry->key, "extends")) {
-        if (yaml_get(node, "file"))
+        if (data_get(node, "file"))
             stage_doubt(compose->arena, stage, CHANGES_NO_FACT, source,
                         "extends a service of another file, which is not followed");
     } else if (!recipe_lists(compose->file, "compose-key", entry->key)) {
@@ -100,10 +100,10 @@ static void read_key(const Compose *compose, const YamlEntry *entry, Stage *stag
     }
 }
 
-void compose_start(const Compose *compose, const YamlNode *service, Stage *stage) {
-    const YamlNode *chain[LONGEST_EXTENDS];
+void compose_start(const Compose *compose, const DataNode *service, Stage *stage) {
+    const DataNode *chain[LONGEST_EXTENDS];
     size_t length = 0;
-    for (const YamlNode *each = service; each && length < LONGEST_EXTENDS;
+    for (const DataNode *each = service; each && length < LONGEST_EXTENDS;
          each = compose_parent(compose, each))
         chain[length++] = each;
     for (size_t i = length; i-- > 0;)
@@ -111,16 +111,16 @@ void compose_start(const Compose *compose, const YamlNode *service, Stage *stage
             if (recipe_charge(compose->file, COST_OF_WORD))
                 read_key(compose, entry, stage);
     for (size_t i = length; i-- > 0;)
-        read_environment(compose, yaml_get(chain[i], "environment"), stage);
-    const YamlNode *entrypoint = compose_setting(compose, service, "entrypoint");
-    const YamlNode *command = compose_setting(compose, service, "command");
+        read_environment(compose, data_get(chain[i], "environment"), stage);
+    const DataNode *entrypoint = compose_setting(compose, service, "entrypoint");
+    const DataNode *command = compose_setting(compose, service, "command");
     if (entrypoint && !entrypoint->is_null) {
         stage->entrypoint = invocation_of(compose, entrypoint);
         stage->command = (Invocation){0};
     }
     if (command && !command->is_null)
         stage->command = invocation_of(compose, command);
-    const YamlNode *test = compose_setting(compose, service, "healthcheck.test");
+    const DataNode *test = compose_setting(compose, service, "healthcheck.test");
     if (test && !test->is_null)
         stage->health_check = health_check_of(compose, test);
     stage_start(compose->file, stage);

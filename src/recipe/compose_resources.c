@@ -6,7 +6,7 @@
 
 enum { DEFAULT_SHM = 64 << 20 };
 
-Flag compose_reservation(const Compose *compose, const YamlEntry *service) {
+Flag compose_reservation(const Compose *compose, const DataEntry *service) {
     static const char *const ways[][2] = {
         {"gpus", "*"},
         {"runtime", "nvidia* " UNKNOWN_MARK "*"},
@@ -15,7 +15,7 @@ Flag compose_reservation(const Compose *compose, const YamlEntry *service) {
         {"deploy.resources.reservations.generic_resources", "*gpu* *GPU*"},
     };
     for (size_t i = 0; i < ARRAY_COUNT(ways); i++) {
-        const YamlNode *node = compose_setting(compose, service->value, ways[i][0]);
+        const DataNode *node = compose_setting(compose, service->value, ways[i][0]);
         if (compose_holds(compose, node, ways[i][1], 3))
             return flag_of(true, recipe_line(compose->file, node->line));
     }
@@ -25,17 +25,17 @@ Flag compose_reservation(const Compose *compose, const YamlEntry *service) {
     return flag_of(false, recipe_line(compose->file, service->line));
 }
 
-static const YamlNode *device_requests(const Compose *compose, const YamlNode *service) {
-    const YamlNode *devices =
+static const DataNode *device_requests(const Compose *compose, const DataNode *service) {
+    const DataNode *devices =
         compose_setting(compose, service, "deploy.resources.reservations.devices");
     return devices ? devices : compose_setting(compose, service, "gpus");
 }
 
-static bool reserves_one_gpu(const Compose *compose, const YamlNode *service) {
-    YamlEntries devices = yaml_entries(device_requests(compose, service));
-    const YamlNode *device = devices.count == 1 ? devices.items[0].value : NULL;
-    return str_equal(compose_text(compose, yaml_get(device, "count")), "1") ||
-           yaml_entries(yaml_get(device, "device_ids")).count == 1;
+static bool reserves_one_gpu(const Compose *compose, const DataNode *service) {
+    DataEntries devices = data_entries(device_requests(compose, service));
+    const DataNode *device = devices.count == 1 ? devices.items[0].value : NULL;
+    return str_equal(compose_text(compose, data_get(device, "count")), "1") ||
+           data_entries(data_get(device, "device_ids")).count == 1;
 }
 
 /* "64m", "1.5gb" or a number of bytes; 0 for anything else. */
@@ -51,9 +51,9 @@ static uint64_t bytes_of(const char *text) {
     return size < 1e15 ? (uint64_t)size : 0;
 }
 
-static void read_shared_memory(const Compose *compose, const YamlNode *service,
+static void read_shared_memory(const Compose *compose, const DataNode *service,
                                RecipeImage *image) {
-    const YamlNode *size = compose_setting(compose, service, "shm_size");
+    const DataNode *size = compose_setting(compose, service, "shm_size");
     if (compose->overridden || compose_setting(compose, service, "extends.file") ||
         compose_holds(compose, compose_setting(compose, service, "ipc"),
                       "host service:* container:* " UNKNOWN_MARK "*", 0) ||
@@ -72,11 +72,11 @@ static void doubt_reservation(const Compose *compose, Stage *stage, const char *
 }
 
 /* Docker turns a request into NVIDIA's two variables, over those of the image. */
-static void read_request(const Compose *compose, const YamlNode *request, Stage *stage) {
+static void read_request(const Compose *compose, const DataNode *request, Stage *stage) {
     Arena *arena = compose->arena;
     const char *source = recipe_line(compose->file, request->line);
-    const YamlNode *count = yaml_get(request, "count"), *driver = yaml_get(request, "driver");
-    YamlEntries asked = yaml_entries(yaml_get(request, "capabilities"));
+    const DataNode *count = data_get(request, "count"), *driver = data_get(request, "driver");
+    DataEntries asked = data_entries(data_get(request, "capabilities"));
     StrList capabilities = {0};
     FOR_EACH (each, asked)
         if (compose_holds(compose, each->value, "compute compat32 graphics utility video display",
@@ -95,12 +95,12 @@ static void read_request(const Compose *compose, const YamlNode *request, Stage 
         doubt_reservation(compose, stage, source, "uses a variable that has no value");
 }
 
-static void read_grant(const Compose *compose, const YamlNode *service, Stage *stage) {
+static void read_grant(const Compose *compose, const DataNode *service, Stage *stage) {
     RecipeImage *image = &stage->image;
-    const YamlNode *requests = device_requests(compose, service);
-    const YamlNode *devices = compose_setting(compose, service, "devices");
+    const DataNode *requests = device_requests(compose, service);
+    const DataNode *devices = compose_setting(compose, service, "devices");
     const char *source = image->reserves_gpu.source;
-    YamlEntries entries = yaml_entries(requests);
+    DataEntries entries = data_entries(requests);
     FOR_EACH (request, entries)
         read_request(compose, request->value, stage);
     bool by_cdi = compose_holds(compose, devices, "nvidia.com/*", 2);
@@ -125,7 +125,7 @@ static void read_grant(const Compose *compose, const YamlNode *service, Stage *s
     }
 }
 
-void compose_read_resources(const Compose *compose, const YamlNode *service, Stage *stage) {
+void compose_read_resources(const Compose *compose, const DataNode *service, Stage *stage) {
     RecipeImage *image = &stage->image;
     if (image->reserves_gpu.state == UNKNOWN)
         doubt_reservation(compose, stage, image->service,

@@ -4,42 +4,42 @@
 
 #include <string.h>
 
-const char *compose_text(const Compose *compose, const YamlNode *node) {
+const char *compose_text(const Compose *compose, const DataNode *node) {
     return node && node->text && recipe_charge(compose->file, 1 + strlen(node->text))
                ? shell_expand(compose->arena, node->text, compose->variables)
                : NULL;
 }
 
-const YamlNode *compose_parent(const Compose *compose, const YamlNode *service) {
-    const YamlNode *extends = yaml_get(service, "extends");
-    const YamlNode *name = extends && extends->text ? extends : yaml_get(extends, "service");
-    return yaml_get(extends, "file") ? NULL
-                                     : yaml_get(compose->services, compose_text(compose, name));
+const DataNode *compose_parent(const Compose *compose, const DataNode *service) {
+    const DataNode *extends = data_get(service, "extends");
+    const DataNode *name = extends && extends->text ? extends : data_get(extends, "service");
+    return data_get(extends, "file") ? NULL
+                                     : data_get(compose->services, compose_text(compose, name));
 }
 
-const YamlNode *compose_setting(const Compose *compose, const YamlNode *service, const char *path) {
+const DataNode *compose_setting(const Compose *compose, const DataNode *service, const char *path) {
     StrList keys = str_words(compose->arena, path, ".");
     for (int i = 0; service && i < LONGEST_EXTENDS;
          i++, service = compose_parent(compose, service)) {
-        const YamlNode *node = service;
+        const DataNode *node = service;
         FOR_EACH (key, keys)
-            node = yaml_get(node, *key);
+            node = data_get(node, *key);
         if (node)
             return node;
     }
     return NULL;
 }
 
-bool compose_holds(const Compose *compose, const YamlNode *node, const char *patterns, int depth) {
+bool compose_holds(const Compose *compose, const DataNode *node, const char *patterns, int depth) {
     enum { WIDEST = 64 }; /* anchors can make a small file a very wide tree */
-    YamlEntries entries = yaml_entries(node);
+    DataEntries entries = data_entries(node);
     for (size_t i = 0; depth && i < entries.count && i < WIDEST; i++)
         if (compose_holds(compose, entries.items[i].value, patterns, depth - 1))
             return true;
     return node && matches_any(compose_text(compose, node), patterns);
 }
 
-const char *compose_assignment(const Compose *compose, const YamlEntry *entry) {
+const char *compose_assignment(const Compose *compose, const DataEntry *entry) {
     const char *text = compose_text(compose, entry->value);
     if (!text || (!entry->key && str_contains(text, "=")))
         return text;

@@ -15,19 +15,7 @@ typedef struct {
     const char *error;
 } YamlReader;
 
-const YamlNode *yaml_get(const YamlNode *mapping, const char *key) {
-    YamlEntries entries = yaml_entries(mapping);
-    FOR_EACH (entry, entries)
-        if (str_equal(entry->key, key))
-            return entry->value;
-    return NULL;
-}
-
-YamlEntries yaml_entries(const YamlNode *node) {
-    return node ? node->entries : (YamlEntries){0};
-}
-
-static void add_entry(YamlReader *reader, YamlNode *node, YamlEntry entry) {
+static void add_entry(YamlReader *reader, DataNode *node, DataEntry entry) {
     if (node->entries.count < MOST_ENTRIES)
         VEC_PUSH(reader->arena, node->entries, entry);
     else
@@ -35,7 +23,7 @@ static void add_entry(YamlReader *reader, YamlNode *node, YamlEntry entry) {
                                    MOST_ENTRIES, node->line);
 }
 
-static void merge(YamlReader *reader, YamlNode *mapping, const YamlNode *other) {
+static void merge(YamlReader *reader, DataNode *mapping, const DataNode *other) {
     reader->merging += 1 + other->entries.count * (mapping->entries.count + other->entries.count);
     if (reader->merging > MOST_MERGING) {
         reader->error = str_format(reader->arena, "merges more keys than a recipe may, at line %d",
@@ -43,22 +31,22 @@ static void merge(YamlReader *reader, YamlNode *mapping, const YamlNode *other) 
         return;
     }
     FOR_EACH (entry, other->entries)
-        if (entry->key && !yaml_get(mapping, entry->key))
+        if (entry->key && !data_get(mapping, entry->key))
             add_entry(reader, mapping, *entry);
 }
 
-static const YamlNode *read_node(YamlReader *reader, int depth);
+static const DataNode *read_node(YamlReader *reader, int depth);
 
-static void read_entries(YamlReader *reader, YamlNode *node, bool mapping, int depth) {
-    const YamlNode *merged = NULL, *first = NULL;
+static void read_entries(YamlReader *reader, DataNode *node, bool mapping, int depth) {
+    const DataNode *merged = NULL, *first = NULL;
     while ((first = read_node(reader, depth))) {
-        const YamlNode *value = mapping ? read_node(reader, depth) : first;
+        const DataNode *value = mapping ? read_node(reader, depth) : first;
         if (!value)
             return;
         if (mapping && str_equal(first->text, "<<"))
             merged = value;
         else
-            add_entry(reader, node, (YamlEntry){mapping ? first->text : NULL, first->line, value});
+            add_entry(reader, node, (DataEntry){mapping ? first->text : NULL, first->line, value});
     }
     if (!merged)
         return;
@@ -68,12 +56,12 @@ static void read_entries(YamlReader *reader, YamlNode *node, bool mapping, int d
             merge(reader, node, entry->value);
 }
 
-static const YamlNode *node_of_event(YamlReader *reader, const yaml_event_t *event, int depth) {
-    YamlNode *node = ARENA_NEW(reader->arena, YamlNode);
+static const DataNode *node_of_event(YamlReader *reader, const yaml_event_t *event, int depth) {
+    DataNode *node = ARENA_NEW(reader->arena, DataNode);
     const yaml_char_t *anchor = NULL;
     node->line = (int)event->start_mark.line + 1;
     if (event->type == YAML_ALIAS_EVENT) {
-        const YamlNode *named = map_get(&reader->anchors, (const char *)event->data.alias.anchor);
+        const DataNode *named = map_get(&reader->anchors, (const char *)event->data.alias.anchor);
         if (!named)
             reader->error =
                 str_format(reader->arena, "uses an undefined anchor on line %d", node->line);
@@ -102,7 +90,7 @@ static const YamlNode *node_of_event(YamlReader *reader, const yaml_event_t *eve
 }
 
 /* NULL at the end of a collection, and after an error. */
-static const YamlNode *read_node(YamlReader *reader, int depth) {
+static const DataNode *read_node(YamlReader *reader, int depth) {
     yaml_event_t event;
     if (depth > DEEPEST)
         reader->error = str_format(reader->arena, "is nested more than %d deep", DEEPEST);
@@ -115,12 +103,12 @@ static const YamlNode *read_node(YamlReader *reader, int depth) {
                                    reader->parser.problem, reader->parser.problem_mark.line + 1);
         return NULL;
     }
-    const YamlNode *node = node_of_event(reader, &event, depth);
+    const DataNode *node = node_of_event(reader, &event, depth);
     yaml_event_delete(&event);
     return node;
 }
 
-const char *yaml_read(Arena *arena, const char *text, const YamlNode **root) {
+const char *yaml_read(Arena *arena, const char *text, const DataNode **root) {
     YamlReader reader = {arena};
     if (!yaml_parser_initialize(&reader.parser))
         out_of_memory();

@@ -1,27 +1,7 @@
-/* YAML through libyaml, with look-ups that follow anchors and merge keys. */
+/* YAML through libyaml. Anchors and merge keys are followed. */
 #pragma once
 
-#include "base/str.h"
-
-typedef struct YamlNode YamlNode;
-
-typedef struct {
-    const char *key; /* NULL in a sequence */
-    int line;
-    const YamlNode *value;
-} YamlEntry;
-
-typedef VEC(YamlEntry) YamlEntries;
-
-struct YamlNode {
-    const char *text; /* NULL unless it is a scalar */
-    bool is_null;     /* a scalar that states no value */
-    int line;
-    YamlEntries entries; /* of a mapping, merged keys included, or of a sequence */
-};
+#include "recipe/data.h"
 
 /* Reads the first document. Returns NULL, or what is wrong, worded to follow the file's name. */
-const char *yaml_read(Arena *arena, const char *text, const YamlNode **root);
-/* These take NULL as an empty node. */
-const YamlNode *yaml_get(const YamlNode *mapping, const char *key);
-YamlEntries yaml_entries(const YamlNode *node);
+const char *yaml_read(Arena *arena, const char *text, const DataNode **root);

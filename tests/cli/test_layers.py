@@ -18,6 +18,7 @@ LAYERS = [
     {"loader"},
     {"facts"},
     {"recipe"},
+    {"project"},
     {"collect", "text", "probe"},
     {"rules"},
     {"plan"},
@@ -28,7 +29,7 @@ LAYERS = [
 ]
 RANK = {folder: rank for rank, layer in enumerate(LAYERS) for folder in layer}
 PURE = {"packaging", "knowledge", "facts", "rules", "plan", "report"}
-READS_FILES = {"os", "tree", "binary", "loader", "recipe", "collect", "probe"}
+READS_FILES = {"os", "tree", "binary", "loader", "recipe", "project", "collect", "probe"}
 # No files of these folders use each other in a circle.
 ACYCLIC = ["collect", "plan", "rules/probe"]
 

@@ -23,6 +23,7 @@ BUILD = REPOSITORY / "build-fuzz"
 CACHE = Path(os.environ.get("XDG_CACHE_HOME") or Path.home() / ".cache") / "whycuda" / "fuzz"
 BUILD_OPTIONS = [
     "-DCMAKE_C_COMPILER=clang",
+    "-DCMAKE_CXX_COMPILER=clang++",
     "-DCMAKE_BUILD_TYPE=None",
     "-DCMAKE_C_FLAGS=-O1 -gline-tables-only",
     "-DWHYCUDA_SANITIZE=ON",

@@ -24,6 +24,7 @@ FETCHED = [
     Library("Jansson", "MIT", "libjansson-dev", ("libjansson.a",)),
     Library("PCRE2", "BSD-3-Clause", "libpcre2-dev", ("libpcre2-8.a",)),
     Library("LibYAML", "MIT", "libyaml-dev", ("libyaml.a",)),
+    Library("toml++", "MIT", "libtomlplusplus-dev", ()),  # headers only
     Library("zlib", "Zlib", "zlib1g-dev", ("libz.a",)),
     Library("Zstandard", "BSD-3-Clause", "libzstd-dev", ("libzstd.a",)),
     Library("LZ4", "BSD-2-Clause", "liblz4-dev", ("liblz4.a",)),
@@ -34,6 +35,7 @@ PACKAGES = [name for each in FETCHED for name in (each.package, each.documents) 
 OF_TOOLCHAIN = [
     Library("GNU C Library", "LGPL-2.1-or-later", "", ("libc.a",)),
     Library("libgcc", "GPL-3.0-or-later WITH GCC-exception-3.1", "", ("libgcc.a", "libgcc_eh.a")),
+    Library("libstdc++", "GPL-3.0-or-later WITH GCC-exception-3.1", "", ("libstdc++.a",)),
 ]
 # The third version of the LGPL is a supplement to the GPL, whose text must come with it.
 LICENSE_TEXTS = ["LGPL-2.1", "LGPL-3", "GPL-3"]

@@ -35,13 +35,15 @@ def build(processor: Processor, program: Path, notices_file: Path) -> None:
     notices_file.write_text(notices.text(root, compiler))
 
     folder = REPOSITORY / "build-dist" / processor.name
+    flags = f"-isystem {root}/usr/include -fstack-protector-strong"
     cross = ["-DCMAKE_SYSTEM_NAME=Linux", f"-DCMAKE_SYSTEM_PROCESSOR={processor.name}"]
     debian.run(
         *("env", f"PKG_CONFIG_PATH={libraries}/pkgconfig", f"PKG_CONFIG_SYSROOT_DIR={root}"),
         *("cmake", "-S", REPOSITORY, "-B", folder, f"-DCMAKE_C_COMPILER={compiler}"),
+        f"-DCMAKE_CXX_COMPILER={triplet}-g++",
         *(cross if processor.name != platform.machine() else []),
-        f"-DCMAKE_C_FLAGS=-isystem {root}/usr/include -fstack-protector-strong",
-        "-DCMAKE_C_FLAGS_RELEASE=-O2 -DNDEBUG",
+        *(f"-DCMAKE_{language}_FLAGS={flags}" for language in ("C", "CXX")),
+        *(f"-DCMAKE_{language}_FLAGS_RELEASE=-O2 -DNDEBUG" for language in ("C", "CXX")),
         "-DWHYCUDA_STATIC=ON",
         f"-DWHYCUDA_NOTICES={notices_file}",
     )
