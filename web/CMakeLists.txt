@@ -18,9 +18,10 @@ add_custom_command(
   DEPENDS ${root}/src/report/report.css)
 
 # Left out is what a page never reaches: the command line, the allocator of shared libraries, and
-# the readers of images and recipes with their libraries. The link fails if that stops being true.
+# the readers of images, recipes and projects with their libraries. The link fails if that stops
+# being true.
 file(GLOB_RECURSE sources CONFIGURE_DEPENDS ${root}/src/*.c)
-list(FILTER sources EXCLUDE REGEX "/src/(cli|recipe|repair)/[^/]*$")
+list(FILTER sources EXCLUDE REGEX "/src/(cli|project|recipe|repair)/[^/]*$")
 list(FILTER sources EXCLUDE REGEX "/src/os/(allocator|command|edit|lock|subprocess)[^/]*$")
 list(FILTER sources EXCLUDE REGEX "/src/tree/(libarchive|oci|pack|sif|squashfs|tar|zip)\\.c$")
 add_library(engine STATIC ${sources} embedded_data.c report_css.c)
@@ -40,4 +41,5 @@ target_compile_options(core PRIVATE -Wall -Wextra -Wno-missing-field-initializer
 target_link_libraries(core PRIVATE engine ${LIBRARIES}/libraries.a)
 target_link_options(core PRIVATE -Os --no-entry -sALLOW_MEMORY_GROWTH -sMAXIMUM_MEMORY=1GB
                     -sTOTAL_STACK=1MB -sINITIAL_MEMORY=2MB --js-library=imports.js
-                    -Wl,--wrap=check_collect,--wrap=check_probe)
+                    -Wl,--wrap=check_collect,--wrap=check_probe,--wrap=project_describe
+                    -Wl,--wrap=project_is_named,--wrap=project_requirements)

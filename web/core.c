@@ -3,6 +3,7 @@
 #include "engine/check.h"
 #include "engine/explain.h"
 #include "facts/json_text.h"
+#include "project/project.h"
 #include "report/json.h"
 #include "report/report.h"
 #include "tree/filter.h"
@@ -36,6 +37,24 @@ void __wrap_check_collect(void *source, Variables variables, Facts *facts) {
 
 void __wrap_check_probe(Check *check, Facts *facts) {
     (void)check, (void)facts;
+    no_machine();
+}
+
+/* A page has no files, and so no project. */
+void __wrap_project_describe(const RecipeSource *source, Python *python) {
+    (void)source, (void)python;
+}
+
+bool __wrap_project_is_named(const RecipeSource *source, const char *given,
+                             ProjectQuestion *question) {
+    (void)source, (void)given, (void)question;
+    return false;
+}
+
+const char *__wrap_project_requirements(const RecipeSource *source, ProjectQuestion question,
+                                        const Platform *platform, Version usual,
+                                        ProjectRequirements *requirements) {
+    (void)source, (void)question, (void)platform, (void)usual, (void)requirements;
     no_machine();
 }
 

@@ -8,6 +8,7 @@ static ExitStatus run_check(const Invocation *invocation) {
         .target = arguments->operands.count ? arguments->operands.items[0] : NULL,
         .machine = invocation_machine(invocation),
         .python = arguments_value(arguments, OPTION_PYTHON),
+        .python_version = arguments_value(arguments, OPTION_PYTHON_VERSION),
         .package = arguments_value(arguments, OPTION_PACKAGE),
         .progress = progress_on_terminal(invocation->arena),
         .compiling = arguments_have(arguments, OPTION_COMPILING),
@@ -27,6 +28,7 @@ static const Example examples[] = {
     {"whycuda check ./train --verbose", "Check a program, and show each CUDA library it loads."},
     {"whycuda check .venv --gpu H100 --driver 535", "Ask whether it would run on another machine."},
     {"whycuda check ml.sif --driver 535", "Check an image, without starting it."},
+    {"whycuda check uv.lock --gpu V100 --driver 535", "Check a lock, without installing it."},
     {"whycuda check --package bitsandbytes", "Ask about one package and what it needs."},
     {"whycuda check --compiling", "Ask whether a CUDA extension would compile here."},
     {0},
@@ -36,15 +38,17 @@ const Command check_command = {
     .name = "check",
     .operands = "[TARGET]",
     .most_operands = 1,
-    .options = MACHINE_OPTIONS | FORMAT_OPTIONS | OPTION_BIT(PYTHON) | OPTION_BIT(PACKAGE) |
-               OPTION_BIT(COMPILING) | OPTION_BIT(THOROUGH) | PROBE_OPTIONS | OPTION_BIT(VERBOSE),
+    .options = MACHINE_OPTIONS | FORMAT_OPTIONS | OPTION_BIT(PYTHON) | OPTION_BIT(PYTHON_VERSION) |
+               OPTION_BIT(PACKAGE) | OPTION_BIT(COMPILING) | OPTION_BIT(THOROUGH) | PROBE_OPTIONS |
+               OPTION_BIT(VERBOSE),
     .formats = "text|json|markdown|html|all",
     .fails_when = "an error is found",
     .summary = "Will this run here, and if not, why?",
     .description = "Says whether TARGET can use the GPU, and if not, why. TARGET is a Python "
                    "interpreter or environment (by default the active one), an executable, a "
                    "shared library, a wheel, a conda package, a container image, "
-                   "a Dockerfile, an Apptainer definition, a Compose file "
+                   "a Dockerfile, an Apptainer definition, a Compose file, a project's file or "
+                   "lock (with any extras in brackets) "
                    "or a snapshot (- reads one from standard input). It is read and never run. A "
                    "child process tries "
                    "the driver, and for the active environment or with --probe also the CUDA "

@@ -16,6 +16,7 @@ typedef struct {
     bool host_elsewhere;  /* the driver is not this tree's, so its libcuda says nothing */
     bool thorough;        /* walk all GPU code rather than stop at the answer */
     const char *package;  /* normalised: examine only this one and what it needs; or NULL */
+    Version python;       /* for which a project's file is to be read; may be unknown */
     StrList mapped;       /* the files that a process of the target really had; or empty */
     bool loads_as_mapped; /* false while another library path is tried */
     ReadAhead *ahead;     /* while a target is examined; may be NULL */

@@ -5,6 +5,7 @@
 #include "collect/python/python.h"
 #include "collect/python/settings.h"
 #include "knowledge/releases.h"
+#include "project/project.h"
 #include "recipe/recipe.h"
 
 #include <elf.h>
@@ -18,6 +19,7 @@ static bool collect_python(Collector *collector, const Host *host, const char *i
     if (set_aside_musl(collector, interpreter))
         return false;
     collect_components(collector, host, target);
+    project_relate(collector->arena, target);
     python_state_startup(collector, target, code, script);
     return true;
 }
@@ -69,6 +71,14 @@ static const char *collect_named(Collector *collector, const Host *host, const c
         path = program ? program : path;
         summary = summaries_get(collector->summaries, path, 0);
     }
+    RecipeSource source = {arena, collector->knowledge, collector->tree, collector->unchecked};
+    RecipeKind recipe =
+        summary->state == BINARY_NOT_ELF ? recipe_kind_of(&source, path) : RECIPE_NONE;
+    ProjectQuestion question;
+    if (!recipe && project_is_named(&source, given, &question)) {
+        question.python = collector->python;
+        return project_collect(&source, question, host, target);
+    }
     if (summary->state == BINARY_ABSENT && builds_of(collector->knowledge, given).count)
         return str_format(arena,
                           "%s does not exist as a file; `whycuda` alone checks the one that is "
@@ -76,9 +86,6 @@ static const char *collect_named(Collector *collector, const Host *host, const c
                           given, given);
     if (summary->state == BINARY_ABSENT)
         return str_format(arena, "%s does not exist", given);
-    RecipeSource source = {arena, collector->knowledge, collector->tree, collector->unchecked};
-    RecipeKind recipe =
-        summary->state == BINARY_NOT_ELF ? recipe_kind_of(&source, path) : RECIPE_NONE;
     if (recipe) {
         const char *problem = recipe_collect(&source, path, recipe, target);
         return problem ? str_format(arena, "%s %s", given, problem) : NULL;
@@ -116,7 +123,7 @@ static const char *collect_named(Collector *collector, const Host *host, const c
         return str_format(
             arena,
             "%s is not a Python interpreter or environment, a program or a shared library, "
-            "nor an image, a package, a recipe or a snapshot",
+            "nor an image, a package, a recipe, a project's file or a snapshot",
             given);
     if (summary->state == BINARY_OK && !summary->loadable)
         return str_format(arena,

@@ -5,6 +5,7 @@
 #include "engine/failures.h"
 #include "engine/image.h"
 #include "engine/snapshot.h"
+#include "engine/typed.h"
 #include "facts/dependencies.h"
 #include "packaging/name.h"
 #include "probe/learn.h"
@@ -57,9 +58,13 @@ static void collect_whole(Check *check, Variables variables, Facts *facts) {
     Variables actual = check->machine.collector.variables;
     collector.loads_as_mapped = same_variable(actual, variables, "LD_LIBRARY_PATH") &&
                                 same_variable(actual, variables, "LD_PRELOAD");
-    check->error = collect_target(&collector, path, &facts->host, &facts->target);
+    const char *python = check->request->python_version;
+    check->error = python ? typed_python(collector.arena, python, &collector.python) : NULL;
+    if (!check->error)
+        check->error = collect_target(&collector, path, &facts->host, &facts->target);
     /* Docker hands none of the shell's variables to a container. */
-    if (facts->target.recipe.kind && facts->target.recipe.kind != RECIPE_APPTAINER)
+    if (facts->target.recipe.kind == RECIPE_DOCKERFILE ||
+        facts->target.recipe.kind == RECIPE_COMPOSE)
         facts->host.variables =
             variables_with(collector.arena, facts->host.variables, "CUDA_VISIBLE_DEVICES", NULL);
     if (check->request->compiling)
@@ -108,6 +113,8 @@ static const char *check_snapshot(const Check *check, Diagnosis *diagnosis) {
 }
 
 const char *engine_check(Arena *arena, const CheckRequest *request, Diagnosis *diagnosis) {
+    static const char not_for_target[] =
+        "--python-version is for a project's file or lock; any other target has its own Python";
     Knowledge *knowledge = knowledge_create(arena);
     Check check = {request};
     *diagnosis = (Diagnosis){0};
@@ -115,11 +122,13 @@ const char *engine_check(Arena *arena, const CheckRequest *request, Diagnosis *d
     if (error)
         return error;
     if (is_piped(request->target) || is_snapshot_file(request->target))
-        return check_snapshot(&check, diagnosis);
+        return request->python_version ? not_for_target : check_snapshot(&check, diagnosis);
     diagnosis->from_snapshot = check.machine.recorded != NULL;
     check_collect(&check, check.machine.collector.variables, &diagnosis->facts);
     if (check.error)
         return check.error;
+    if (request->python_version && diagnosis->facts.target.recipe.kind != RECIPE_PROJECT)
+        return not_for_target;
     check_probe(&check, &diagnosis->facts);
     state_what_is_unknown(arena, &diagnosis->facts);
     diagnose((Planner){arena, knowledge, .recollect = check_collect, .source = &check}, false,

@@ -60,10 +60,11 @@ typedef struct {
     ProbeChoice probe;
     /* Of a process of the target that was seen to run; else empty. */
     Variables variables;
-    StrList mapped;      /* these files outrank those that the loader is expected to take */
-    const char *package; /* judge only this one and what it needs; may be NULL */
-    const char *python;  /* the environment to take in an image; may be NULL */
-    Progress progress;   /* of reading an image or a package */
+    StrList mapped;             /* these files outrank those that the loader is expected to take */
+    const char *package;        /* judge only this one and what it needs; may be NULL */
+    const char *python;         /* the environment to take in an image; may be NULL */
+    const char *python_version; /* for which a project's file is read; may be NULL */
+    Progress progress;          /* of reading an image or a package */
 } CheckRequest;
 
 typedef struct {

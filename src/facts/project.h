@@ -3,6 +3,7 @@
 #pragma once
 
 #include "base/str.h"
+#include "base/version.h"
 
 /* MANAGER_PYLOCK is whichever tool wrote a pylock.toml, from a file that the lock does not name. */
 typedef enum {
@@ -34,7 +35,8 @@ typedef struct {
     const char *release; /* that is installed or locked; or NULL */
     bool conda;
     bool declared;          /* the file names it ... */
-    bool has_source;        /* ... and says where it is to come from */
+    bool has_source;        /* ... and says where it is to come from ... */
+    bool has_marker;        /* ... or on which platforms */
     ProjectSection section; /* that names it, or the package that brings it */
     VEC(Demand) demands;    /* of other packages than the project's own */
 } ProjectPackage;
@@ -44,5 +46,6 @@ typedef struct {
     const char *file;        /* to be edited: pyproject.toml, pixi.toml or environment.yml */
     const char *environment; /* pixi's name for it, unless that is the default */
     const char *member;      /* takes new requirements, where a workspace's root is no project */
+    Version oldest_python;   /* that every requirement must have a release for */
     VEC(ProjectPackage) packages;
 } Project;

@@ -5,7 +5,13 @@
 #include "base/gpu_code.h"
 #include "facts/fact.h"
 
-typedef enum { RECIPE_NONE, RECIPE_DOCKERFILE, RECIPE_APPTAINER, RECIPE_COMPOSE } RecipeKind;
+typedef enum {
+    RECIPE_NONE,
+    RECIPE_DOCKERFILE,
+    RECIPE_APPTAINER,
+    RECIPE_COMPOSE,
+    RECIPE_PROJECT, /* a project's file or lock: it has components and packages, and no image */
+} RecipeKind;
 
 /* Something that a line names. Zeroed where no line does. */
 typedef struct {

@@ -29,6 +29,7 @@ static const Shape project_package_shape = RECORD_SHAPE(NULL,
     FIELD("conda", conda, bool_shape),
     FIELD("declared", declared, bool_shape),
     FIELD("has_source", has_source, bool_shape),
+    FIELD("has_marker", has_marker, bool_shape),
     FIELD("section", section, section_shape),
     FIELD("demands", demands, demands_shape));
 #undef RECORD
@@ -49,6 +50,7 @@ const Shape project_shape = RECORD_SHAPE(project_lacks,
     FIELD("file", file, text_shape),
     FIELD("environment", environment, text_shape),
     FIELD("member", member, text_shape),
+    FIELD("oldest_python", oldest_python, version_shape),
     FIELD("packages", packages, project_packages_shape));
 #undef RECORD
 /* clang-format on */

@@ -67,7 +67,8 @@ static const Shape recipe_kind_shape = ENUM_SHAPE(RecipeKind,
     [RECIPE_NONE] = NULL,
     [RECIPE_DOCKERFILE] = "dockerfile",
     [RECIPE_APPTAINER] = "apptainer",
-    [RECIPE_COMPOSE] = "compose");
+    [RECIPE_COMPOSE] = "compose",
+    [RECIPE_PROJECT] = "project");
 
 #define RECORD Recipe
 const Shape recipe_shape = RECORD_SHAPE(NULL,

@@ -8,12 +8,19 @@
 
 enum { DEEPEST = 32 };
 
-typedef enum { HOLDS_TEXT, HOLDS_RELEASE, HOLDS_SERIES, HOLDS_PYTHON, HOLDS_EXTRA } Holds;
+typedef enum {
+    HOLDS_TEXT,
+    HOLDS_RELEASE,
+    HOLDS_SERIES,
+    HOLDS_PYTHON,
+    HOLDS_EXTRA,
+    HOLDS_NAMES
+} Holds;
 
 typedef struct {
     const char *name;
     Holds holds;
-    size_t offset; /* in a MarkerEnvironment, for a text or a release */
+    size_t offset; /* in a MarkerEnvironment, for a text, a release or names */
 } Variable;
 
 #define FIELD(name) offsetof(MarkerEnvironment, name)
@@ -31,6 +38,8 @@ static const Variable variables[] = {
     {"python_full_version", HOLDS_PYTHON},
     {"implementation_version", HOLDS_PYTHON},
     {"extra", HOLDS_EXTRA},
+    {"extras", HOLDS_NAMES, FIELD(extras)},
+    {"dependency_groups", HOLDS_NAMES, FIELD(groups)},
 };
 
 /* A comparison, or else parts of which all or any must hold. */
@@ -57,6 +66,7 @@ MarkerEnvironment marker_environment(bool windows, Truth arm, Version python) {
 typedef struct {
     Arena *arena;
     const char *at;
+    bool of_lock;
     const char *problem;
 } Parser;
 
@@ -89,7 +99,8 @@ static void read_operand(Parser *parser, Marker *marker) {
     /* PEP 345 wrote os.name. */
     const char *name = str_replace(parser->arena, text, ".", "_");
     for (size_t i = 0; i < ARRAY_COUNT(variables); i++)
-        if (str_equal(name, variables[i].name)) {
+        if (str_equal(name, variables[i].name) &&
+            (parser->of_lock || variables[i].holds != HOLDS_NAMES)) {
             marker->variable = &variables[i];
             return;
         }
@@ -146,13 +157,20 @@ static const Marker *read_list(Parser *parser, bool any, int depth) {
     }
 }
 
-const char *marker_parse(Arena *arena, const char *text, const Marker **marker) {
-    Parser parser = {arena, text};
+static const char *parse(Parser parser, const Marker **marker) {
     const Marker *read = read_list(&parser, true, 0);
     if (parser.at[strspn(parser.at, " \t")])
         fail(&parser, "the comparisons of its marker must be joined by 'and' or 'or'");
     *marker = parser.problem ? NULL : read;
     return parser.problem;
+}
+
+const char *marker_parse(Arena *arena, const char *text, const Marker **marker) {
+    return parse((Parser){arena, text}, marker);
+}
+
+const char *marker_parse_of_lock(Arena *arena, const char *text, const Marker **marker) {
+    return parse((Parser){arena, text, .of_lock = true}, marker);
 }
 
 static Truth truth_of(bool value) {
@@ -200,6 +218,16 @@ static Truth compare_extras(Arena *arena, const Marker *marker, StrList extras) 
     return extras.count > 1 ? UNKNOWN : compare_value(arena, &normal, only);
 }
 
+static Truth compare_names(Arena *arena, const Marker *marker,
+                           const MarkerEnvironment *environment) {
+    StrList names;
+    memcpy(&names, (const char *)environment + marker->variable->offset, sizeof names);
+    if (!marker->reversed || !str_ends(marker->comparison, "in"))
+        return UNKNOWN;
+    const char *name = package_name_normal(arena, marker->literal, strlen(marker->literal));
+    return truth_of(strlist_contains(names, name) == str_equal(marker->comparison, "in"));
+}
+
 /* Where the third number is not known, the answer must be the same for the lowest, the highest and
  * the one that the marker names. */
 static Truth compare_python(Arena *arena, const Marker *marker, Version python) {
@@ -229,6 +257,8 @@ static Truth comparison_holds(Arena *arena, const Marker *marker,
     Holds holds = marker->variable->holds;
     if (holds == HOLDS_EXTRA)
         return compare_extras(arena, marker, environment->extras);
+    if (holds == HOLDS_NAMES)
+        return compare_names(arena, marker, environment);
     if (holds == HOLDS_SERIES || holds == HOLDS_PYTHON)
         return compare_python(arena, marker, environment->python);
     const char *value;

@@ -5,9 +5,14 @@
 Facts facts_of_line(Arena *arena, const Facts *facts, const Component *component) {
     Facts narrowed = *facts;
     Target *target = &narrowed.target;
-    *target = (Target){facts->target.path, .recipe.kind = facts->target.recipe.kind,
-                       .packages = facts->target.packages};
+    *target =
+        (Target){facts->target.path, facts->target.python, .recipe.kind = facts->target.recipe.kind,
+                 .packages = facts->target.packages};
     VEC_PUSH(arena, target->components, *component);
+    /* A project is one environment, whose other packages a change concerns too. */
+    FOR_EACH (other, facts->target.components)
+        if (other != component && target->recipe.kind == RECIPE_PROJECT)
+            VEC_PUSH(arena, target->components, *other);
     FOR_EACH (image, facts->target.recipe.images)
         FOR_EACH (holding, image->holdings) {
             if (holding_component(&facts->target, holding) != component)
@@ -32,6 +37,12 @@ void fix_for_line(Arena *arena, const Target *target, const Remedy *remedy, Fix 
     const Component *component = remedy->component;
     if (!component || !component->version.source || !fix->summary || !*fix->summary)
         return;
+    if (target->recipe.kind == RECIPE_PROJECT) {
+        /* Even a build for another Python goes into the same file. */
+        FOR_EACH (step, fix->steps)
+            step->python.project = target->python.project;
+        return;
+    }
     bool from_base = comes_with_base(target, component);
     fix->summary = str_format(arena, "%s %s%s %c%s", from_base ? "Change the image at" : "At",
                               component->version.source, from_base ? ", or on top of it" : ",",

@@ -3,6 +3,7 @@
 #include "plan/platform.h"
 #include "plan/writer_cmd.h"
 #include "plan/writer_image.h"
+#include "plan/writer_project.h"
 #include "plan/writer_sh.h"
 
 StrList steps_write(Arena *arena, FixSteps steps, Dialect dialect) {
@@ -10,6 +11,8 @@ StrList steps_write(Arena *arena, FixSteps steps, Dialect dialect) {
                                                             [DIALECT_CMD] = write_cmd,
                                                             [DIALECT_DOCKERFILE] = write_dockerfile,
                                                             [DIALECT_APPTAINER] = write_apptainer};
+    if (dialect == DIALECT_SH || dialect == DIALECT_CMD)
+        steps = steps_for_project(arena, steps, dialect == DIALECT_SH ? sh_command : cmd_command);
     return writers[dialect](arena, steps);
 }
 

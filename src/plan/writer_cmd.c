@@ -15,6 +15,15 @@ static bool is_plain(Arena *arena, const char *word) {
     return str_equal(str_shell_quote(arena, word), word);
 }
 
+const char *cmd_command(Arena *arena, StrList words) {
+    VEC_DETACH(arena, words);
+    FOR_EACH (word, words)
+        if (!is_plain(arena, *word))
+            *word = str_format(arena, "\"%s\"",
+                               for_double_quotes(arena, str_replace(arena, *word, "\"", "'")));
+    return str_join(arena, words, " ");
+}
+
 /* cmd.exe knows no single quotes, and PowerShell takes double ones too. But it takes a quoted word
  * for a string, not for a program, so the backslashes of an interpreter's path are no reason. */
 static const char *installer_command(Arena *arena, const FixStep *step) {

@@ -5,3 +5,5 @@
 
 /* Empty where some step exists only on Linux. */
 StrList write_cmd(Arena *arena, FixSteps steps);
+/* Quotes each word. */
+const char *cmd_command(Arena *arena, StrList words);

@@ -55,10 +55,16 @@ const char *sh_site_query(Arena *arena, const FixStep *step) {
     return NULL;
 }
 
-static const char *installer_command(Arena *arena, const FixStep *step, bool in_build) {
-    StrList words = installer_arguments(arena, step, in_build);
+const char *sh_command(Arena *arena, StrList words) {
+    VEC_DETACH(arena, words);
     FOR_EACH (word, words)
         *word = str_shell_quote(arena, *word);
+    return str_join(arena, words, " ");
+}
+
+static const char *installer_command(Arena *arena, const FixStep *step, bool in_build) {
+    StrList words = {0};
+    VEC_PUSH(arena, words, sh_command(arena, installer_arguments(arena, step, in_build)));
     if (installer_variable(arena, step))
         VEC_INSERT(arena, words, 0, installer_variable(arena, step));
     /* Images are published without apt's lists. */

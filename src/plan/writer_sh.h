@@ -4,6 +4,8 @@
 #include "rules/steps.h"
 
 StrList write_sh(Arena *arena, FixSteps steps);
+/* Quotes each word. */
+const char *sh_command(Arena *arena, StrList words);
 
 /* The parts that the files of images share with it. */
 

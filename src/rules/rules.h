@@ -40,6 +40,7 @@ void judge_recipe(Judge *judge);
 void judge_builds(Judge *judge, const Component *component);
 /* The three below. */
 void judge_build(Judge *judge, const Component *component);
+void judge_listed_cudnn(Judge *judge, const Component *component);
 void judge_gpu_code(Judge *judge, const Component *component);
 void judge_driver_version(Judge *judge, const Component *component);
 void judge_known_defects(Judge *judge, const Component *component);

@@ -196,6 +196,19 @@ def image(work: Path) -> Iterator[bytes]:
     yield images.sif(images.squashfs(work / "root", "gzip", "-noI", "-noD", "-noF"))
 
 
+def project(_: Path) -> Iterator[bytes]:
+    for string in _strings_of_tests("test_project*.py"):
+        if 12 < len(string) < 2500 and "\n" in string:
+            yield string.encode(errors="replace")
+    files = {
+        "needs.txt": b"--extra-index-url https://download.pytorch.org/whl/cu118\ntorch==2.1.0\n",
+        ".python-version": b"3.11\n",
+        "m/pyproject.toml": b'[project]\nname = "m"\ndependencies = ["jax[cuda12]"]\n',
+    }
+    yield b"dependencies:\n- python=3.11\n- pip:\n  - -r needs.txt\n" + _listing(files)
+    yield b'[tool.uv.workspace]\nmembers = ["*"]\n' + _listing(files)
+
+
 def recipe(_: Path) -> Iterator[bytes]:
     for string in _strings_of_tests("test_recipe*.py"):
         if 12 < len(string) < 2000 and "\n" in string:

@@ -55,6 +55,7 @@ TARGETS = {
         Target("snapshot", seeds.snapshot, "facts/shape*.c engine/fleet_input.c", 16_000),
         Target("image", seeds.image, "tree/*.c collect/image/*.c collect/p*/*.c", 40_000),
         Target("recipe", seeds.recipe, "recipe/*.c", 2_000),
+        Target("project", seeds.project, "project/*.c", 2_500),
         Target("requirements", seeds.requirements, "packaging/*.c plan/[aw]*.c plan/ind*.c", 600),
         Target("mcp", seeds.mcp, "mcp/*.c", 2_000),
     ]

@@ -1,6 +1,7 @@
 /* What an interpreter would import from: its prefix, its version and sys.path. */
 #include "base/path.h"
 #include "collect/python/python.h"
+#include "project/project.h"
 
 #include <errno.h>
 #include <string.h>
@@ -258,6 +259,9 @@ StrList python_describe(Collector *collector, const char *interpreter, Python *p
         python->interpreter = lasting;
         python->prefix = layout.extends;
     }
+    project_describe(
+        &(RecipeSource){arena, collector->knowledge, collector->tree, collector->unchecked},
+        python);
     return layout.code;
 }
 

@@ -19,6 +19,8 @@ const Component *holding_component(const Target *target, const Holding *holding)
 bool recipe_installs_wheel(const Target *target, const Component *component) {
     if (component->from_conda)
         return false;
+    if (target->recipe.kind == RECIPE_PROJECT)
+        return true;
     FOR_EACH (image, target->recipe.images)
         FOR_EACH (holding, image->holdings)
             if (holding_component(target, holding) == component)

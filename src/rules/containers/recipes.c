@@ -172,6 +172,12 @@ void judge_recipe(Judge *judge) {
     const Recipe *recipe = &judge->facts->target.recipe;
     if (recipe->kind)
         settle_builds(judge);
+    if (recipe->kind == RECIPE_PROJECT)
+        FOR_EACH (component, judge->facts->target.components) {
+            judge->component = component;
+            judge_listed_cudnn(judge, component);
+        }
+    judge->component = NULL;
     FOR_EACH (image, recipe->images) {
         judge_base_against_driver(judge, image);
         judge_base_against_packages(judge, image);
