@@ -42,11 +42,13 @@ const Command plan_command = {
     .formats = "text|json|html|all",
     .fails_when = "there is no plan",
     .summary = "What do I install for this GPU, driver and Python?",
-    .description = "Prints the commands that install the newest builds that will run, and runs "
-                   "none of them. PACKAGE is a requirement as pip writes it, for torch, "
-                   "torchvision, torchaudio, torchtext, xformers, tensorflow, jax, cupy or "
-                   "onnxruntime-gpu. A plan that keeps the driver comes first. Where no plan "
-                   "exists, it says what collides.",
+    .description =
+        "Prints the commands that install the newest builds that will run, and runs "
+        "none of them. PACKAGE is a requirement as pip writes it. The tables cover the "
+        "frameworks and what is built against them, such as vllm and flash-attn. Any other "
+        "package is left to the installer, within the bounds that the GPU sets. "
+        "A plan that keeps the driver comes first. Where no plan "
+        "exists, it says what collides.",
     .examples = examples,
     .run = run_plan,
 };

@@ -172,9 +172,7 @@ static const char *read_requirements(const PlanRequest *request, Requirements *r
     problem = problem ? problem : requirements_finish(requirements);
     bool lists_all = request->matrix && !request->requirements.count && !request->files.count;
     if (!problem && !requirements->requests.count && !lists_all)
-        return str_format(
-            requirements->arena, "nothing to plan: name a package, of %s",
-            str_enumerate(requirements->arena, planned_frameworks(requirements->knowledge)));
+        return "nothing to plan: name a package that uses the GPU, such as torch or vllm";
     return problem;
 }
 
@@ -211,6 +209,9 @@ const char *engine_plan(Arena *arena, const PlanRequest *request, PlanAnswer *an
     *answer = (PlanAnswer){.sites = survey.sites,
                            .tables_date = knowledge_date(knowledge),
                            .replaced_tables = knowledge_replaced(knowledge)};
+    if (request->matrix && requirements.passed.count)
+        return str_format(arena, "the tables list no builds of %s",
+                          *requirements.passed_names.items);
     if (request->matrix) {
         answer->matrix = matrix_make(knowledge, requirements.requests, &requirements.policy,
                                      host_has_windows_driver(&survey.facts.host));
@@ -221,7 +222,9 @@ const char *engine_plan(Arena *arena, const PlanRequest *request, PlanAnswer *an
                        requirements.requests,
                        survey.sites,
                        environment_of(&survey),
-                       .policy = requirements.policy};
+                       .policy = requirements.policy,
+                       .passed = requirements.passed,
+                       .only_constrains = requirements.only_constrains};
     if (input.python.interpreter)
         input.installed = survey.installed;
     problem = plans_make(&input, &answer->plans);

@@ -45,9 +45,17 @@ const char *requirements_add(Requirements *requirements, const char *operand) {
                   "planned for";
     if (problem)
         return refusal(arena, operand, problem);
-    return request_name_of(requirements->knowledge, parsed.package)
-               ? take_request(requirements, &requirements->requests, &parsed)
-               : request_unknown(requirements->knowledge, parsed.package);
+    if (parsed.kind == REQUIRES_KNOWN || parsed.kind == REQUIRES_NOTHING)
+        return take_request(requirements, &requirements->requests, &parsed);
+    bool bare = strlen(operand) == strlen(parsed.package);
+    problem = bare ? request_misspelt(requirements->knowledge, parsed.package) : NULL;
+    const char *for_gpu = planning_fact(requirements->knowledge, PLANNING_CPU_NAME, parsed.package);
+    if (for_gpu)
+        return str_format(arena, "%s is the package for the CPU; ask for %s", parsed.package,
+                          for_gpu);
+    VEC_PUSH(arena, requirements->passed, operand);
+    strlist_add_unique(arena, &requirements->passed_names, parsed.package);
+    return problem;
 }
 
 static const char *read_requirement(Requirements *requirements, const PipLine *line, File file) {
@@ -193,11 +201,30 @@ static void state_others(Requirements *requirements, StrList names, size_t most,
                  why);
 }
 
+/* Adds what the packages that the tables lack reach the GPU through. */
+static void request_what_they_run_on(Requirements *requirements, StrList names) {
+    Knowledge *knowledge = requirements->knowledge;
+    FOR_EACH (name, names) {
+        const char *stated = planning_fact(knowledge, PLANNING_RUNS_ON, *name);
+        StrList bases =
+            str_words(requirements->arena,
+                      is_extension(knowledge, *name) ? primary_framework(knowledge) : stated, " ");
+        FOR_EACH (base, bases)
+            if (!requests_find(requirements->requests, *base))
+                VEC_PUSH(requirements->arena, requirements->requests,
+                         (PackageRequest){*base, .text = *base});
+    }
+}
+
 const char *requirements_finish(Requirements *requirements) {
     enum { MOST_NAMED = 5, MOST_NAMED_THAT_MATTER = 40 };
     Arena *arena = requirements->arena;
     const char *primary = primary_framework(requirements->knowledge);
-    bool needs_primary = false;
+    request_what_they_run_on(requirements, requirements->passed_names);
+    request_what_they_run_on(requirements, requirements->gpu_packages);
+    request_what_they_run_on(requirements, requirements->packages);
+    requirements->only_constrains = requirements->passed.count && !requirements->requests.count;
+    bool needs_primary = requirements->only_constrains;
     FOR_EACH (request, requirements->requests)
         needs_primary |= is_companion(requirements->knowledge, request->name);
     if (needs_primary && !requests_find(requirements->requests, primary))
@@ -206,6 +233,10 @@ const char *requirements_finish(Requirements *requirements) {
     FOR_EACH (limit, requirements->limits)
         if (!problem && requests_find(requirements->requests, limit->name))
             problem = requests_merge(requirements->knowledge, &requirements->requests, *limit);
+    state_others(
+        requirements, requirements->passed_names, MOST_NAMED_THAT_MATTER,
+        "not examined, since the tables lack it: the installer chooses a release that goes "
+        "with the plan; run `whycuda` once it is installed");
     state_others(requirements, requirements->gpu_packages, MOST_NAMED_THAT_MATTER,
                  "not in the tables, and may need or bring other GPU builds than those planned; "
                  "run `whycuda` once the whole file is installed");

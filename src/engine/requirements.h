@@ -11,20 +11,22 @@ typedef struct {
     Variables variables; /* for ${NAME} */
     PackageRequests requests;
     IndexPolicy policy;
-    Gaps remarks; /* lines that could change the builds, and that the plan does not go by */
-    Gaps others;  /* packages that the tables do not cover */
+    Gaps remarks;         /* lines that could change the builds, and that the plan does not go by */
+    Gaps others;          /* packages that the tables do not cover */
+    StrList passed;       /* the operands among those, as they were written */
+    bool only_constrains; /* the requests are there only to bound those */
 
     /* Gathered for requirements_finish(). */
     PackageRequests limits; /* of -c files: they narrow a request, and make none */
     Indexes indexes;
-    StrList packages, gpu_packages, projects;
+    StrList passed_names, packages, gpu_packages, projects;
     size_t lines, files;
     bool located; /* the problem that is being returned has its file and line */
 } Requirements;
 
 /* Each returns NULL, or what is wrong and where. */
 
-/* An operand must be a GPU build of a package that the tables cover. */
+/* An operand that the tables cover must be a GPU build. Any other is passed to the installer. */
 const char *requirements_add(Requirements *requirements, const char *operand);
 const char *requirements_read(Requirements *requirements, const char *path);
 /* Adds the primary framework for its companions, and applies the limits and the indexes. */

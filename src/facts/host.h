@@ -151,7 +151,8 @@ typedef struct {
     bool jetson;
     bool arm; /* a 64-bit Arm processor, for which wheels are built apart */
     VersionFact glibc;
-    uint64_t shm_bytes; /* the size of /dev/shm; 0: unknown */
+    uint64_t shm_bytes;    /* the size of /dev/shm; 0: unknown */
+    uint64_t memory_bytes; /* that a process here may use; 0: unknown */
 } Platform;
 
 typedef struct {

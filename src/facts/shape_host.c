@@ -188,7 +188,8 @@ static const Shape platform_shape = RECORD_SHAPE(NULL,
     FIELD("jetson", jetson, bool_shape),
     FIELD("arm", arm, bool_shape),
     FIELD("glibc", glibc, version_fact_shape),
-    FIELD("shm_bytes", shm_bytes, uint64_shape));
+    FIELD("shm_bytes", shm_bytes, uint64_shape),
+    FIELD("memory_bytes", memory_bytes, uint64_shape));
 #undef RECORD
 
 #define RECORD Host

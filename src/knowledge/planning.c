@@ -10,7 +10,7 @@ typedef struct {
 
 typedef struct {
     VEC(Entry) facts[PLANNING_COUNT];
-    StrList frameworks, companions;
+    StrList frameworks, companions, extensions;
     const char *primary;
 } Planning;
 
@@ -33,7 +33,14 @@ PlanningFact planning_fact_named(const char *name) {
                                                       [PLANNING_ARM_FROM] = "arm-from",
                                                       [PLANNING_NOTE] = "note",
                                                       [PLANNING_REPOSITORY] = "repository",
-                                                      [PLANNING_ARCH_SETTING] = "arch-setting"};
+                                                      [PLANNING_ARCH_SETTING] = "arch-setting",
+                                                      [PLANNING_RUNS_ON] = "runs-on",
+                                                      [PLANNING_FROM_INDEX] = "from-index",
+                                                      [PLANNING_OPENS] = "opens",
+                                                      [PLANNING_BUILD_NEEDS] = "build-needs",
+                                                      [PLANNING_BUILD_VARIABLES] =
+                                                          "build-variables",
+                                                      [PLANNING_JOB_MEMORY] = "job-memory"};
     PlanningFact fact = 0;
     while (fact < PLANNING_COUNT && !str_equal(names[fact], name))
         fact++;
@@ -63,6 +70,9 @@ static void *read_planning(Knowledge *knowledge) {
     TraitRows primaries = packages_with_trait(knowledge, TRAIT_PRIMARY);
     planning->primary = primaries.count ? primaries.items[0].packages.items[0] : "";
     planning->companions = packages_of(knowledge, "companions.tsv");
+    planning->extensions = packages_of(knowledge, "extensions.tsv");
+    FOR_EACH (name, planning->extensions)
+        strlist_add_unique(arena, &planning->companions, *name);
     StrList frameworks = packages_of(knowledge, "releases.tsv");
     FOR_EACH (name, frameworks)
         VEC_INSERT(arena, planning->frameworks,
@@ -121,6 +131,12 @@ bool is_companion(Knowledge *knowledge, const char *package) {
     return strlist_contains(planned_companions(knowledge), package);
 }
 
+bool is_extension(Knowledge *knowledge, const char *package) {
+    return strlist_contains(planning_of(knowledge)->extensions, package);
+}
+
 bool follows_primary(Knowledge *knowledge, const char *package) {
+    if (is_extension(knowledge, package))
+        return planning_fact(knowledge, PLANNING_UNTAGGED, package);
     return is_primary(knowledge, package) || is_companion(knowledge, package);
 }

@@ -24,6 +24,12 @@ typedef enum {
     PLANNING_NOTE,
     PLANNING_REPOSITORY,
     PLANNING_ARCH_SETTING,
+    PLANNING_RUNS_ON,
+    PLANNING_FROM_INDEX,
+    PLANNING_OPENS,
+    PLANNING_BUILD_NEEDS,
+    PLANNING_BUILD_VARIABLES,
+    PLANNING_JOB_MEMORY,
     PLANNING_COUNT,
 } PlanningFact;
 
@@ -40,12 +46,14 @@ PlanningFact planning_fact_named(const char *name);
 
 /* Those of data/releases.tsv in the order in which they get their way: the primary one first. */
 StrList planned_frameworks(Knowledge *knowledge);
-/* Those of data/companions.tsv. */
+/* Those of data/companions.tsv and data/extensions.tsv. */
 StrList planned_companions(Knowledge *knowledge);
 /* The framework that the companions are compiled against. It is the one whose builds have the same
  * name and version, and differ by their index and tag. Never NULL. */
 const char *primary_framework(Knowledge *knowledge);
 bool is_primary(Knowledge *knowledge, const char *package);
 bool is_companion(Knowledge *knowledge, const char *package);
-/* Whether it is either of those, and so comes from the primary framework's index. */
+/* Whether it is one of data/extensions.tsv. */
+bool is_extension(Knowledge *knowledge, const char *package);
+/* Whether the primary framework's index has a build of it for each CUDA. */
 bool follows_primary(Knowledge *knowledge, const char *package);

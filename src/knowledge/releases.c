@@ -1,5 +1,7 @@
 #include "knowledge/releases.h"
 
+#include "base/map.h"
+
 #include <string.h>
 
 static void add_archs(Arena *arena, ArchList *archs, const char *list, bool ptx) {
@@ -11,6 +13,14 @@ static void add_archs(Arena *arena, ArchList *archs, const char *list, bool ptx)
     }
 }
 
+ArchList archs_of_row(Arena *arena, const Row *row) {
+    ArchList archs = {0};
+    add_archs(arena, &archs, row_text(row, "sass"), false);
+    if (archs.count)
+        add_archs(arena, &archs, row_text(row, "ptx"), true);
+    return archs;
+}
+
 static Version range_end(const char *range) {
     return version_parse(str_contains(range, "-") ? str_after(range, "-") : range);
 }
@@ -20,7 +30,7 @@ bool range_holds(const char *range, Version version) {
            !version_below(range_end(range), version);
 }
 
-Builds builds_of(Knowledge *knowledge, const char *package) {
+static Builds read_builds(Knowledge *knowledge, const char *package) {
     Arena *arena = knowledge_arena(knowledge);
     Table table = knowledge_table(knowledge, "releases.tsv");
     Builds builds = {0};
@@ -38,11 +48,26 @@ Builds builds_of(Knowledge *knowledge, const char *package) {
                          .pythons = str_words(arena, row_text(row, "pythons"), " "),
                          .unconfirmed = str_contains(row_text(row, "source"), "unconfirmed") &&
                                         !str_contains(row_text(row, "source"), "measured")};
-        add_archs(arena, &build->archs, row_text(row, "sass"), false);
-        if (build->archs.count)
-            add_archs(arena, &build->archs, row_text(row, "ptx"), true);
+        build->archs = archs_of_row(arena, row);
     }
     return builds;
+}
+
+static void *none_read(Knowledge *knowledge) {
+    return ARENA_NEW(knowledge_arena(knowledge), Map);
+}
+
+Builds builds_of(Knowledge *knowledge, const char *package) {
+    Arena *arena = knowledge_arena(knowledge);
+    Map *read = knowledge_derived(knowledge, "releases.tsv", none_read);
+    Builds *builds = package ? map_get(read, package) : &(Builds){0};
+    if (!builds) {
+        builds = ARENA_NEW(arena, Builds);
+        package = str_copy(arena, package);
+        *builds = read_builds(knowledge, package);
+        map_set(arena, read, package, builds);
+    }
+    return *builds;
 }
 
 bool build_is_release(const Build *build, Version version) {
@@ -65,11 +90,14 @@ static const char *specifier_of(Knowledge *knowledge, const Row *row) {
 }
 
 const char *companion_needs(Knowledge *knowledge, const char *package, const char *release) {
-    Table table = knowledge_table(knowledge, "companions.tsv");
-    FOR_EACH (row, table)
-        if (str_equal(row_text(row, "package"), package) &&
-            str_equal(row_text(row, "version"), release))
-            return specifier_of(knowledge, row);
+    static const char *const names[] = {"companions.tsv", "extensions.tsv"};
+    for (size_t i = 0; i < ARRAY_COUNT(names); i++) {
+        Table table = knowledge_table(knowledge, names[i]);
+        FOR_EACH (row, table)
+            if (str_equal(row_text(row, "package"), package) &&
+                str_equal(row_text(row, "version"), release))
+                return specifier_of(knowledge, row);
+    }
     return NULL;
 }
 

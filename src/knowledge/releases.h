@@ -20,6 +20,8 @@ Builds builds_of(Knowledge *knowledge, const char *package);
 /* Each is true where the question's side is unknown. */
 bool build_is_release(const Build *build, Version version);
 bool build_has_python(const Build *build, Version python);
+/* From the cells `sass` and `ptx`. */
+ArchList archs_of_row(Arena *arena, const Row *row);
 /* Whether a table's "A", "A-B" or "A-" (A and later) holds the version. */
 bool range_holds(const char *range, Version version);
 
@@ -34,5 +36,6 @@ typedef VEC(CompanionRelease) CompanionReleases;
 CompanionReleases companions_for(Knowledge *knowledge, const char *package, Version torch);
 /* The newest release of a companion of torch (data/companions.tsv) that goes with it, or NULL. */
 const char *companion_for(Knowledge *knowledge, const char *package, Version torch);
-/* The torch that a companion's release needs, as a specifier; NULL where it is not listed. */
+/* The torch that a release of a companion or an extension needs, as a specifier; NULL where it is
+ * not listed. */
 const char *companion_needs(Knowledge *knowledge, const char *package, const char *release);

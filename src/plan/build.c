@@ -2,15 +2,22 @@
 
 #include "plan/dependents.h"
 #include "plan/install.h"
+#include "plan/moving.h"
 #include "rules/rules.h"
 
-typedef enum { SAME_RELEASE, SAME_PYTHON, ANY_PYTHON } Nearness;
+typedef enum { SAME_BUILD, SAME_RELEASE, SAME_PYTHON, ANY_PYTHON } Nearness;
+
+/* What may become of the other packages, from the best to the worst. */
+typedef enum { KEEP_APPLICATIONS, MOVE_EXTENSIONS, CHANGE_HOLDERS, STRAND } Tolerance;
 
 typedef struct {
     const Planner *planner;
     const Finding *finding;
-    const Remedy *remedy;
+    const Component *component; /* the framework, also where the fault is an extension's */
+    const char *faulty;         /* that extension, or NULL */
+    bool other_release;
     Host host; /* with only the GPUs that the program sees */
+    Tolerance tolerance;
 } Search;
 
 static bool driver_is_known(const Search *search) {
@@ -18,37 +25,44 @@ static bool driver_is_known(const Search *search) {
     return version_known(driver->version.value) || version_known(driver->cuda.value);
 }
 
-/* What its files have shown outranks the table's row of the very same build. */
 static bool is_present(const Search *search, const Candidate *candidate) {
-    const Component *present = search->remedy->component;
+    const Component *present = search->component;
+    return present->path && present->from_conda == candidate->conda &&
+           present->cuda.value.count > 1 &&
+           version_agrees(present->cuda.value, candidate->build.cuda) &&
+           present->version.value.count > 2 &&
+           build_is_release(&candidate->build, present->version.value);
+}
 
-    Version tagged = variant_cuda_of_release(present->release);
-    return cause_descriptor(search->finding->cause)->lacks_code && present->path &&
-           present->from_conda == candidate->conda && version_known(tagged) &&
-           version_agrees(tagged, candidate->build.cuda) &&
-           version_agrees(present->version.value, candidate->release);
+/* What its files have shown outranks the table's row of the very same build. Without a tag, the
+ * primary framework may be someone's own build of that release. */
+static bool changes_nothing(const Search *search, const Candidate *candidate) {
+    const Component *present = search->component;
+    FOR_EACH (companion, candidate->companions)
+        if (companion->faulty)
+            return is_present(search, candidate) && companion->present &&
+                   !companion->extension->from_source &&
+                   cause_descriptor(search->finding->cause)->misfit;
+    if (search->faulty)
+        return true;
+    return cause_descriptor(search->finding->cause)->lacks_code && is_present(search, candidate) &&
+           version_agrees(present->version.value, candidate->release) &&
+           (version_known(variant_cuda_of_release(present->release)) ||
+            !is_primary(search->planner->knowledge, present->name));
 }
 
 static bool is_near(const Search *search, Candidate *candidate, Nearness nearness) {
     const Build *build = &candidate->build;
-    Version present = search->remedy->component->version.value;
+    Version present = search->component->version.value;
     Version python = version_prefix(search->planner->facts->target.python.version.value, 2);
     if (!candidate_suits_platform(candidate, &search->host.platform) ||
-        (search->remedy->other_release && build_is_release(build, present)) ||
+        (search->other_release && build_is_release(build, present)) ||
+        (nearness == SAME_BUILD && !is_present(search, candidate)) ||
         (nearness == SAME_RELEASE && (present.count < 2 || !build_is_release(build, present))))
         return false;
-    if (nearness == SAME_RELEASE && present.count > 2)
+    if (nearness <= SAME_RELEASE && present.count > 2)
         candidate->release = version_prefix(present, 3);
     return build_has_python(build, python) == (nearness != ANY_PYTHON);
-}
-
-/* Companions that are installed move with their framework, where they have a release for it. */
-static void bring_companions(const Planner *planner, Candidate *candidate) {
-    StrList names = planned_companions(planner->knowledge);
-    FOR_EACH (name, names)
-        if (is_primary(planner->knowledge, candidate->build.package) &&
-            target_package(&planner->facts->target, *name))
-            candidate_add_companion(planner->knowledge, candidate, &(PackageRequest){*name});
 }
 
 /* A build is chosen to run, not only to be rid of one finding. */
@@ -90,7 +104,7 @@ static Candidates confirmed_first(Arena *arena, Candidates all) {
 /* The newest confirmed build is best where the driver is known. Where it is not, the next release
  * up asks least of it. */
 static Candidates in_order_to_try(const Search *search, PackageSource source) {
-    const Component *component = search->remedy->component;
+    const Component *component = search->component;
     Candidates all =
         candidates_of(search->planner->knowledge, component->name, source, &search->host);
     if (driver_is_known(search))
@@ -120,34 +134,76 @@ static const char *stranded_note(Arena *arena, StrList names, const Candidate *c
                       one ? "a build" : "builds");
 }
 
-static void write_fix(const Search *search, Candidate *candidate, bool other_python, Fix *fix) {
+static void add_steps(const Search *search, Script *script, Candidate *candidate, Nearness nearness,
+                      StrList *notes) {
+    const Facts *facts = search->planner->facts;
+    const Target *target = &facts->target;
+    const Toolkit *toolkit = toolchain_toolkit(&facts->toolchain);
+    if (nearness == SAME_BUILD) {
+        install_extensions(script, candidate, toolkit, notes);
+        return;
+    }
+    bool same_release = version_agrees(search->component->version.value, candidate->release);
+    if (nearness == ANY_PYTHON && target->recipe.kind) /* its Python is chosen by another line */
+        script->python = (Python){.installer = target->python.installer};
+    else if (nearness == ANY_PYTHON)
+        script_new_environment(script, candidate->build.pythons);
+    else if (same_release || !candidate->resolved.count) /* the installer may yet find no release */
+        remove_present_build(script, candidate, target, left_over(search->planner, candidate));
+    install_candidates(script, (Candidates){candidate, 1, 1},
+                       host_last_cudnn(script->knowledge, &search->host), toolkit, notes);
+}
+
+/* Beside a framework that stays, only the extensions that change are touched. */
+static void keep_only_changed(Candidate *candidate) {
+    size_t kept = 0;
+    FOR_EACH (companion, candidate->companions)
+        if (companion->extension && (companion->faulty || !companion->present))
+            candidate->companions.items[kept++] = *companion;
+    candidate->companions.count = kept;
+}
+
+static const char *title_of(Arena *arena, const Search *search, const Candidate *candidate,
+                            Nearness nearness) {
+    StrList titles = {0};
+    if (nearness != SAME_BUILD)
+        return candidate_title(arena, candidate);
+    FOR_EACH (companion, candidate->companions)
+        VEC_PUSH(arena, titles, str_format(arena, "%s %s", companion->name, companion->release));
+    return str_format(arena, "%s, for the installed %s", str_enumerate(arena, titles),
+                      component_title(arena, search->component));
+}
+
+static void write_fix(const Search *search, Candidate *candidate, Nearness nearness,
+                      Dependents dependents, Fix *fix) {
     const Planner *planner = search->planner;
     Arena *arena = planner->arena;
-    const Target *target = &planner->facts->target;
-    Script script = {arena, planner->knowledge, &search->host, target->python};
+    Script script = {arena, planner->knowledge, &search->host, planner->facts->target.python};
     StrList notes = {0};
-    if (other_python && target->recipe.kind) /* its Python is chosen by another line */
-        script.python = (Python){.installer = target->python.installer};
-    else if (other_python)
-        script_new_environment(&script, candidate->build.pythons);
-    else
-        remove_present_build(&script, candidate, target);
-    install_candidates(&script, (Candidates){candidate, 1, 1},
-                       host_last_cudnn(planner->knowledge, &search->host), &notes);
+    candidate->resolved = dependents.holders;
+    if (nearness == SAME_BUILD)
+        keep_only_changed(candidate);
+    if (nearness != ANY_PYTHON && moved_note(planner, candidate))
+        VEC_PUSH(arena, notes, moved_note(planner, candidate));
+    if (dependents.holders.count)
+        VEC_PUSH(arena, notes,
+                 str_format(arena,
+                            "the installed %s would not accept it, so the installer is to choose a "
+                            "release that does",
+                            str_enumerate(arena, dependents.holders)));
+    add_steps(search, &script, candidate, nearness, &notes);
     Version lowest = candidate_lowest_driver(planner->knowledge, candidate, &search->host);
     if (!driver_is_known(search) && version_known(lowest))
         VEC_PUSH(arena, notes, str_format(arena, "it needs driver %s or newer", lowest.text));
-    if (candidate->build.unconfirmed)
+    if (candidate->build.unconfirmed && nearness != SAME_BUILD)
         VEC_PUSH(arena, notes, unconfirmed_note(arena, &candidate->build));
-    StrList stranded = other_python
-                           ? (StrList){0}
-                           : stranded_by_build(planner, search->remedy->component, candidate);
-    fix->strands = stranded.count > 0;
+    fix->strands = dependents.stranded.count > 0;
+    fix->checked = !fix->strands && !dependents.holders.count;
     if (fix->strands)
-        VEC_PUSH(arena, notes, stranded_note(arena, stranded, candidate));
+        VEC_PUSH(arena, notes, stranded_note(arena, dependents.stranded, candidate));
     Buffer summary = {arena};
-    buffer_format(&summary, "Install %s", candidate_title(arena, candidate));
-    if (other_python)
+    buffer_format(&summary, "Install %s", title_of(arena, search, candidate, nearness));
+    if (nearness == ANY_PYTHON)
         buffer_format(&summary, ", in a new environment with Python %s",
                       str_join(arena, candidate->build.pythons, " or "));
     FOR_EACH (note, notes)
@@ -157,32 +213,61 @@ static void write_fix(const Search *search, Candidate *candidate, bool other_pyt
 }
 
 static bool choose(const Search *search, Candidates candidates, Nearness nearness, Fix *fix) {
+    const Planner *planner = search->planner;
+    Move move = {planner, &search->host, search->faulty, search->tolerance == KEEP_APPLICATIONS};
     FOR_EACH (next, candidates) {
         Candidate candidate = *next;
-        if (!is_near(search, &candidate, nearness) || is_present(search, &candidate))
+        if (!is_near(search, &candidate, nearness))
             continue;
-        bring_companions(search->planner, &candidate);
-        if (runs_well(search, &candidate)) {
-            write_fix(search, &candidate, nearness == ANY_PYTHON, fix);
-            return true;
-        }
+        bring_companions(&move, &candidate);
+        if (changes_nothing(search, &candidate))
+            continue;
+        Dependents dependents = nearness == SAME_RELEASE || nearness == SAME_PYTHON
+                                    ? dependents_of_build(planner, search->component, &candidate)
+                                    : (Dependents){0};
+        if ((dependents.stranded.count && search->tolerance < STRAND) ||
+            (dependents.holders.count && search->tolerance < CHANGE_HOLDERS) ||
+            !runs_well(search, &candidate))
+            continue;
+        write_fix(search, &candidate, nearness, dependents, fix);
+        return true;
     }
     return false;
 }
 
+static bool choose_in_place(const Search *search, Candidates packages, Candidates wheels,
+                            Fix *fix) {
+    /* Staying with conda matters more than keeping the release. */
+    return (search->faulty && (choose(search, packages, SAME_BUILD, fix) ||
+                               choose(search, wheels, SAME_BUILD, fix))) ||
+           choose(search, packages, SAME_RELEASE, fix) ||
+           choose(search, packages, SAME_PYTHON, fix) ||
+           choose(search, wheels, SAME_RELEASE, fix) || choose(search, wheels, SAME_PYTHON, fix);
+}
+
 bool plan_build(const Planner *planner, const Finding *finding, const Remedy *remedy, Fix *fix) {
     const Component *component = remedy->component;
-    Search search = {planner, finding, remedy, fix_visible_host(planner)};
+    Search search = {
+        planner, finding, component, NULL, remedy->other_release, fix_visible_host(planner)};
+    if (component->host && is_extension(planner->knowledge, component->name)) {
+        search.faulty = component->name;
+        search.component = target_component(&planner->facts->target, component->host);
+    }
+    /* Whoever has a nightly or a build of their own would not give it up for an extension. */
+    if (!search.component || (search.faulty && (str_contains(search.component->release, "dev") ||
+                                                str_contains(search.component->release, "a0"))))
+        return false;
     bool pixi = planner->facts->target.python.installer == INSTALLER_PIXI;
     Candidates packages = {0};
-    if (component->from_conda)
+    if (search.component->from_conda)
         packages = in_order_to_try(&search, pixi ? FROM_CONDA_FORGE : FROM_CONDA);
     Candidates wheels = in_order_to_try(&search, FROM_WHEELS);
-    /* Staying with conda matters more than keeping the release, and less than keeping the Python.
-     */
-    return choose(&search, packages, SAME_RELEASE, fix) ||
-           choose(&search, packages, SAME_PYTHON, fix) ||
-           choose(&search, wheels, SAME_RELEASE, fix) ||
-           choose(&search, wheels, SAME_PYTHON, fix) ||
-           choose(&search, packages, ANY_PYTHON, fix) || choose(&search, wheels, ANY_PYTHON, fix);
+    /* A fault that does not stop the job is not worth another release of the application. */
+    Tolerance most = finding->severity == SEVERITY_ERROR ? STRAND : KEEP_APPLICATIONS;
+    for (; search.tolerance <= most; search.tolerance++)
+        if (choose_in_place(&search, packages, wheels, fix))
+            return true;
+    bool has_dependents = most < STRAND && planner->facts->target.components.count > 1;
+    return !search.faulty && !has_dependents &&
+           (choose(&search, packages, ANY_PYTHON, fix) || choose(&search, wheels, ANY_PYTHON, fix));
 }

@@ -139,11 +139,21 @@ bool candidate_narrow(Knowledge *knowledge, Candidate *candidate, const PackageR
     return false;
 }
 
+const char *candidate_pin(const Candidate *candidate, const char *package) {
+    FOR_EACH (companion, candidate->companions)
+        if (companion->extension && extension_pin(companion->extension, package))
+            return extension_pin(companion->extension, package);
+    return NULL;
+}
+
 bool candidate_add_companion(Knowledge *knowledge, Candidate *candidate,
                              const PackageRequest *request) {
     Arena *arena = knowledge_arena(knowledge);
     CompanionReleases releases = companions_for(knowledge, request->name, candidate->release);
-    const char *chosen = NULL;
+    const char *chosen = NULL, *pinned = candidate_pin(candidate, request->name);
+    if (pinned)
+        releases = (CompanionReleases){
+            arena_copy(arena, &(CompanionRelease){pinned}, sizeof(CompanionRelease)), 1, 1};
     if (!is_requested_variant(knowledge, &candidate->build, request))
         return false;
     FOR_EACH (option, releases) {
@@ -208,6 +218,36 @@ bool candidate_may_serve(Knowledge *knowledge, const Candidate *candidate, const
     return true;
 }
 
+static bool is_described(const Companion *companion) {
+    return companion->extension && !companion->from_index;
+}
+
+Version companion_cuda(const Candidate *candidate, const Companion *companion) {
+    return is_described(companion) && companion->extension->cudas.count == 1
+               ? companion->extension->cudas.items[0]
+               : candidate->build.cuda;
+}
+
+static Component extension_component(Arena *arena, const Candidate *candidate,
+                                     const Companion *companion) {
+    static const char source[] = "the table of extensions";
+    Component component = {companion->name,
+                           "the plan",
+                           .is_package = true,
+                           .package = companion->name,
+                           .release = companion->release,
+                           .version = {version_parse(companion->release), source},
+                           .has_cuda = flag_of(true, source),
+                           .cuda = {companion_cuda(candidate, companion), source},
+                           .discovered = true,
+                           .host = candidate->build.package};
+    Library code = {companion->name, .own = true, .code.bytes = 1, .code_source = source};
+    VEC_PUSH(arena, code.code.groups, (CodeGroup){companion->extension->archs, 1});
+    if (companion->extension->archs.count)
+        VEC_PUSH(arena, component.libraries, code);
+    return component;
+}
+
 Version candidate_lowest_driver(Knowledge *knowledge, const Candidate *candidate,
                                 const Host *host) {
     const Build *build = &candidate->build;
@@ -218,6 +258,12 @@ Version candidate_lowest_driver(Knowledge *knowledge, const Candidate *candidate
                                 architecture_of(knowledge, gpu->capability).first_driver);
         if (gpu->capability && archs_fit(build->archs, gpu->capability) == FIT_PTX)
             lowest = version_higher(lowest, cuda_paired_driver(knowledge, build->cuda, windows));
+        FOR_EACH (companion, candidate->companions)
+            if (is_described(companion) && gpu->capability &&
+                archs_fit(companion->extension->archs, gpu->capability) == FIT_PTX)
+                lowest = version_higher(
+                    lowest,
+                    cuda_paired_driver(knowledge, companion_cuda(candidate, companion), windows));
     }
     return lowest;
 }
@@ -242,5 +288,8 @@ Target candidate_install(Arena *arena, const Candidate *candidate, const Target 
     FOR_EACH (companion, candidate->companions)
         VEC_PUSH(arena, changed.packages,
                  (Package){companion->name, companion->release, "", .cuda = build->cuda});
+    FOR_EACH (companion, candidate->companions)
+        if (is_described(companion))
+            VEC_PUSH(arena, changed.components, extension_component(arena, candidate, companion));
     return changed;
 }

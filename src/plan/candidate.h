@@ -2,6 +2,7 @@
  * machine can run it. `whycuda plan` and the fixes of findings both choose among these. */
 #pragma once
 
+#include "knowledge/extensions.h"
 #include "plan/platform.h"
 #include "plan/requests.h"
 #include "rules/finding.h"
@@ -11,16 +12,26 @@ typedef enum { FROM_WHEELS, FROM_CONDA, FROM_CONDA_FORGE } PackageSource;
 
 typedef struct {
     const char *name, *release;
+    const Extension *extension; /* its row, if it is one of those */
+    bool from_index;            /* an extension, in the index's build rather than the row's */
+    StrList extras;             /* of an extension */
+    bool present;               /* an extension that is installed, in this release */
+    bool faulty;                /* an extension whose installed build is to be replaced */
 } Companion;
 
 typedef struct {
     Build build;
     Version release;
     const char *narrowing; /* a specifier that a release of two parts must meet as well, or NULL */
+    const char *range;     /* stands for the release, where any that it allows will do; or NULL */
     const Row *form;       /* of data/installs.tsv; NULL where the source lacks the build */
     bool conda;
     bool current; /* it is on PyPI, or the newest release is still built for its CUDA */
     VEC(Companion) companions;
+    StrList
+        carried; /* the installed packages that come and go with an extension that is replaced */
+    StrList
+        resolved; /* further packages, of which the installer is to choose a release that fits */
 } Candidate;
 
 typedef VEC(Candidate) Candidates;
@@ -34,7 +45,10 @@ Candidates candidates_of(Knowledge *knowledge, const char *component, PackageSou
 void candidate_take_from_index(Knowledge *knowledge, Candidate *candidate);
 /* Moves to the newest of the row's releases that the request allows. False where it allows none. */
 bool candidate_narrow(Knowledge *knowledge, Candidate *candidate, const PackageRequest *request);
-/* Adds the release of a companion that goes with it. False where the request allows none. */
+/* The release on which one of its extensions insists, or NULL. */
+const char *candidate_pin(const Candidate *candidate, const char *package);
+/* Adds the release of a companion, other than an extension, that goes with it. False where the
+ * request allows none. */
 bool candidate_add_companion(Knowledge *knowledge, Candidate *candidate,
                              const PackageRequest *request);
 /* The `libraries` of data/installs.tsv. */
@@ -46,6 +60,8 @@ bool candidate_suits_platform(const Candidate *candidate, const Platform *platfo
 bool candidate_may_serve(Knowledge *knowledge, const Candidate *candidate, const Host *host);
 /* The lowest driver that runs it on the host's GPUs, PTX included. */
 Version candidate_lowest_driver(Knowledge *knowledge, const Candidate *candidate, const Host *host);
+/* That it is built for. */
+Version companion_cuda(const Candidate *candidate, const Companion *companion);
 /* A copy of the target with the candidate and its companions installed. */
 Target candidate_install(Arena *arena, const Candidate *candidate, const Target *target);
 

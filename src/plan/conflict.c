@@ -2,6 +2,7 @@
 
 #include "knowledge/cuda.h"
 #include "plan/driver.h"
+#include "plan/extensions.h"
 #include "plan/install.h"
 #include "plan/source.h"
 #include "plan/writer.h"
@@ -124,6 +125,13 @@ static const char *constraint_title(const Solver *solver, Constraint constraint)
     return str_join(arena, titles, " with ");
 }
 
+static bool has_python(const Candidate *candidate, Version python) {
+    FOR_EACH (companion, candidate->companions)
+        if (companion->extension && !extension_has_python(companion->extension, python))
+            return false;
+    return build_has_python(&candidate->build, python);
+}
+
 const char *solution_pythons(Arena *arena, Solution solution) {
     enum { LAST_MINOR = 40 };
     StrList pythons = {0};
@@ -131,10 +139,12 @@ const char *solution_pythons(Arena *arena, Solution solution) {
         Version python = version_of(3, minor, -1);
         bool shared = true;
         FOR_EACH (judged, solution)
-            shared &= build_has_python(&(*judged)->candidate.build, python);
+            shared &= has_python(&(*judged)->candidate, python);
         if (shared)
             VEC_PUSH(arena, pythons, str_copy(arena, python.text));
     }
+    if (pythons.count > LAST_MINOR)
+        return NULL;
     if (pythons.count < 2)
         return pythons.count ? str_format(arena, "Python %s", pythons.items[0]) : NULL;
     return str_format(arena, "Python %s to %s", pythons.items[0], pythons.items[pythons.count - 1]);
@@ -239,6 +249,9 @@ static void offer_source_builds(const Solver *solver, Conflict *conflict) {
         bool has_build = false;
         FOR_EACH (judged, *builds)
             has_build |= !judged->breaks.count;
+        /* Compiling the framework would not give its extensions what they lack. */
+        FOR_EACH (request, input->requests)
+            has_build |= is_extension(input->knowledge, request->name);
         if (has_build || !builds->count)
             continue;
         const PackageRequest *request =

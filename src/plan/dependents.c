@@ -22,12 +22,13 @@ const char *broken_requirement(const Planner *planner, const char *package, cons
     return NULL;
 }
 
-static bool moves_with(Knowledge *knowledge, const Candidate *candidate, const char *package) {
+bool moves_with(Knowledge *knowledge, const Candidate *candidate, const char *package) {
     FOR_EACH (companion, candidate->companions)
         if (str_equal(companion->name, package))
             return true;
     const Traits *traits = package_traits(knowledge, package, NULL);
-    return str_equal(traits->value[TRAIT_PART_OF], candidate->build.package) ||
+    return strlist_contains(candidate->carried, package) ||
+           str_equal(traits->value[TRAIT_PART_OF], candidate->build.package) ||
            str_equal(traits->value[TRAIT_FRAMEWORK], candidate->build.package);
 }
 
@@ -63,19 +64,36 @@ static bool requires_present(const Planner *planner, const Package *dependent,
     return refusal_of(arena, dependent, present->package, release);
 }
 
-StrList stranded_by_build(const Planner *planner, const Component *present,
-                          const Candidate *candidate) {
+/* The tables would have had a release of it for the candidate, if there were one. */
+static bool is_left_behind(Knowledge *knowledge, const Component *component,
+                           const Component *present) {
+    return !component->dispensable && !component->from_conda &&
+           is_primary(knowledge, present->name) &&
+           extension_release(knowledge, component->name, component->release);
+}
+
+Dependents dependents_of_build(const Planner *planner, const Component *present,
+                               const Candidate *candidate) {
+    Knowledge *knowledge = planner->knowledge;
     const Target *target = &planner->facts->target;
-    StrList names = {0};
+    Dependents dependents = {0};
     FOR_EACH (component, target->components)
-        if (is_built_for_present(planner->knowledge, component, present, candidate) &&
-            !moves_with(planner->knowledge, candidate, component->name))
-            strlist_add_unique(planner->arena, &names, component->name);
-    FOR_EACH (package, target->packages)
-        if (requires_present(planner, package, present, candidate) &&
-            !moves_with(planner->knowledge, candidate, package->name))
-            strlist_add_unique(planner->arena, &names, package->name);
-    return names;
+        if ((is_built_for_present(knowledge, component, present, candidate) ||
+             is_left_behind(knowledge, component, present)) &&
+            !moves_with(knowledge, candidate, component->name))
+            strlist_add_unique(planner->arena, &dependents.stranded, component->name);
+    FOR_EACH (package, target->packages) {
+        if (!requires_present(planner, package, present, candidate) ||
+            moves_with(knowledge, candidate, package->name) ||
+            strlist_contains(dependents.stranded, package->name))
+            continue;
+        bool replaceable = !package->from_conda && !candidate->conda && !package->unlisted &&
+                           !is_extension(knowledge, package->name) &&
+                           !target_component(target, package->name);
+        strlist_add_unique(planner->arena, replaceable ? &dependents.holders : &dependents.stranded,
+                           package->name);
+    }
+    return dependents;
 }
 
 const Component *overwritten_by_wheel(const Planner *planner, const Finding *finding,

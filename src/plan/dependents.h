@@ -4,11 +4,18 @@
 #include "plan/candidate.h"
 #include "plan/planner.h"
 
-/* The packages that would not go with the candidate once it has replaced `present`: they require
- * another release of it, or are compiled against its present release or CUDA. Its companions and
- * its own parts move with it, and are not among them. */
-StrList stranded_by_build(const Planner *planner, const Component *present,
-                          const Candidate *candidate);
+/* The packages that would not go with a build, as they are. */
+typedef struct {
+    StrList
+        holders; /* they require another release, and the installer can look for one of theirs */
+    StrList stranded; /* they are compiled against the present one, or have no other release */
+} Dependents;
+
+/* Of the candidate, once it has replaced `present`. What moves with it is not among them. */
+Dependents dependents_of_build(const Planner *planner, const Component *present,
+                               const Candidate *candidate);
+/* Whether it is a companion or a part of the candidate, or comes and goes with one. */
+bool moves_with(Knowledge *knowledge, const Candidate *candidate, const char *package);
 /* "NAME requires numpy>=2", for the first installed package that does not accept that release of
  * `package`; or NULL. */
 const char *broken_requirement(const Planner *planner, const char *package, const char *release);

@@ -1,5 +1,6 @@
 #include "plan/fixes.h"
 
+#include "knowledge/extensions.h"
 #include "plan/build.h"
 #include "plan/compat.h"
 #include "plan/driver.h"
@@ -112,7 +113,10 @@ static bool can_choose_build(const Planner *planner, const Finding *finding, con
     bool gpu_known = host->gpus.count && host->gpus.items[0].capability;
     bool driver_known =
         version_known(host->driver.version.value) || version_known(host->driver.cuda.value);
-    *certain = gpu_known && driver_known && !finding->inferred;
+    /* The tables give the architectures of a build's main library, and not those of its others. */
+    bool of_part = finding->severity != SEVERITY_ERROR &&
+                   (finding->cause == CAUSE_GPU_TOO_OLD || finding->cause == CAUSE_GPU_TOO_NEW);
+    *certain = gpu_known && driver_known && !finding->inferred && !of_part;
     if (finding->inferred && finding->cause != CAUSE_CPU_ONLY_BUILD)
         return gpu_known && !version_known(remedy->component->version.value);
     return gpu_known || driver_known;
@@ -143,8 +147,9 @@ static void choose_other_build(const Planner *planner, const Finding *finding, c
     if (!can_choose_build(planner, finding, remedy, &certain))
         return;
     if (plan_build(planner, finding, remedy, fix))
-        fix->checked = certain && !fix->strands;
-    else if (cause_descriptor(finding->cause)->lacks_code && !has_remedy(finding, REMEDY_SOURCE))
+        fix->checked &= certain;
+    else if (cause_descriptor(finding->cause)->lacks_code && !has_remedy(finding, REMEDY_SOURCE) &&
+             !remedy->component->discovered && finding->severity == SEVERITY_ERROR)
         plan_from_source(planner, remedy->component, fix);
 }
 
@@ -165,6 +170,22 @@ static void plan_other_build(const Planner *planner, const Finding *finding, con
         fix->summary = str_format(planner->arena, "%s, to go with the new driver", fix->summary);
 }
 
+/* The tables know which releases of an extension there are, and which of them have a source. False
+ * for any other package. */
+static bool plan_extension(const Planner *planner, const Finding *finding, const Remedy *remedy,
+                           Fix *fix) {
+    const char *name = remedy->kind == REMEDY_REBUILD ? *remedy->packages.items : NULL;
+    if (!name || !is_extension(planner->knowledge, name))
+        return false;
+    const Package *package = target_package(&planner->facts->target, name);
+    Component extension = {name, .host = primary_framework(planner->knowledge)};
+    if (package && plan_build(planner, finding, &(Remedy){.component = &extension}, fix)) {
+        fix->checked &= !finding->inferred;
+        return true;
+    }
+    return !extensions_of(planner->knowledge, name).items->from_source;
+}
+
 /* False where the remedy is not to be offered. */
 static bool plan_remedy(const Planner *planner, const Finding *finding, const Remedy *remedy,
                         Fix *fix) {
@@ -172,6 +193,8 @@ static bool plan_remedy(const Planner *planner, const Finding *finding, const Re
         return plan_variable(planner, finding, remedy, fix);
     if (remedy->kind == REMEDY_DRIVER)
         return plan_new_driver(planner, finding, remedy, fix);
+    if (plan_extension(planner, finding, remedy, fix))
+        return true;
     if (remedy->kind == REMEDY_BUILD && remedy->component)
         plan_other_build(planner, finding, remedy, fix);
     else if (remedy->kind == REMEDY_SOURCE)

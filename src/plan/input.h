@@ -12,4 +12,6 @@ typedef struct {
     Python python;            /* the environment that the commands are for */
     Target installed;         /* its packages, by name and release */
     IndexPolicy policy;
+    StrList passed;       /* requirements of packages that the tables lack */
+    bool only_constrains; /* nothing else was asked for, so the builds are only their bounds */
 } PlanInput;

@@ -1,6 +1,7 @@
 #include "plan/install.h"
 
 #include "packaging/variant.h"
+#include "plan/toolkit.h"
 
 #include <string.h>
 
@@ -26,6 +27,8 @@ static const char *conda_name(Knowledge *knowledge, const char *framework) {
 static const char *component_requirement(const Script *script, const Candidate *candidate) {
     Arena *arena = script->arena;
     const char *name = candidate->build.package;
+    if (candidate->range)
+        return str_format(arena, "%s%s", name, candidate->range);
     name = candidate->conda ? conda_name(script->knowledge, name) : name;
     const char *release = str_format(
         arena, "%s%s%s%s", candidate->release.text, candidate->release.count < 3 ? ".*" : "",
@@ -35,6 +38,8 @@ static const char *component_requirement(const Script *script, const Candidate *
 
 /* Those without CUDA code have one wheel for all the framework's builds, which is on PyPI. */
 static bool is_per_cuda(const Script *script, const Companion *companion) {
+    if (companion->extension)
+        return companion->from_index;
     return !planning_fact_of_release(script->knowledge, PLANNING_ONE_WHEEL, companion->name,
                                      version_parse(companion->release));
 }
@@ -43,14 +48,17 @@ static const char *companion_requirement(const Script *script, const Candidate *
                                          const Companion *companion) {
     Arena *arena = script->arena;
     const char *name = companion->name;
+    if (companion->extras.count)
+        name = str_format(arena, "%s[%s]", name, str_join(arena, companion->extras, ","));
+    if (companion->extension)
+        return str_format(arena, "%s==%s", name, companion->release);
     /* conda-forge skips some patch releases, and its solver knows which go with its build. */
     if (strlist_contains(candidate->build.channels, "conda-forge"))
         return str_format(arena, "%s=%s", name,
                           version_prefix(version_parse(companion->release), 2).text);
     /* Many of the index's wheels for Arm lack the +cu tag, and a bare release matches both kinds.
      */
-    if (candidate->conda || !is_per_cuda(script, companion) ||
-        planning_fact(script->knowledge, PLANNING_UNTAGGED, name) || script->host->platform.arm)
+    if (candidate->conda || !is_per_cuda(script, companion) || script->host->platform.arm)
         return str_format(arena, "%s==%s", name, companion->release);
     return requirement_of(arena, candidate, name, companion->release);
 }
@@ -111,11 +119,25 @@ static const char *cudnn_pin(Arena *arena, const Candidate *candidate, Version l
     return unbounded ? str_format(arena, "%s<%d", name, major + 1) : NULL;
 }
 
-static void add_off_path_wheels(const Script *script, Version cuda, StrList *requirements,
-                                StrList *folders) {
+static void add_off_path_wheels(const Script *script, const Build *build, Version last_cudnn,
+                                StrList *requirements, StrList *folders) {
     Arena *arena = script->arena;
+    Version cuda = build->cuda;
+    const char *opened = planning_fact(script->knowledge, PLANNING_OPENS, build->package);
     StrList stems = str_words(
-        arena, "libcudart libnvrtc libcublas libcufft libcurand libcusparse libcusolver", " ");
+        arena,
+        opened ? opened : "libcudart libnvrtc libcublas libcufft libcurand libcusparse libcusolver",
+        " ");
+    int major = build->cudnn.part[0];
+    if (opened && major) {
+        LibraryKind kind = library_kind(script->knowledge, "libcudnn");
+        const char *wheel = str_format(arena, "%s==%d.*", library_wheel(arena, kind, cuda), major);
+        VEC_PUSH(arena, *requirements,
+                 last_cudnn.part[0] == major
+                     ? str_format(arena, "%s,%s", wheel, cudnn_ceiling(arena, last_cudnn))
+                     : wheel);
+        strlist_add_unique(arena, folders, wheel_folder(arena, kind, cuda));
+    }
     FOR_EACH (stem, stems) {
         LibraryKind kind = library_kind(script->knowledge, *stem);
         const char *wheel = library_wheel(arena, kind, cuda);
@@ -144,6 +166,46 @@ static const char *toolkit_note(Arena *arena, const Build *build, Version last_c
                       build->package, cuda, cudnn);
 }
 
+static bool is_compiled(const Companion *companion) {
+    return companion->extension && companion->extension->from_source;
+}
+
+/* PyPI's placeholder would count as installed, so the real one goes first. */
+static void install_index_needs(Script *script, const Candidate *candidate, StrList *notes) {
+    Arena *arena = script->arena;
+    const char *index = planning_fact(script->knowledge, PLANNING_INDEX, candidate->build.package);
+    FOR_EACH (companion, candidate->companions) {
+        const char *name = companion->extension
+                               ? extension_index_needs(script->knowledge, companion->extension)
+                               : NULL;
+        if (!name || !index)
+            continue;
+        script_pip_install(script, str_words(arena, name, " "),
+                           (InstallOptions){fill(arena, index, candidate->build.cuda),
+                                            .no_dependencies = true, .upgrade = true});
+        VEC_PUSH(
+            arena, *notes,
+            str_format(arena,
+                       "%s %s needs %s, which PyPI has only as an empty package, and the tables "
+                       "do not say which of the index's goes with this %s",
+                       companion->name, companion->release, name, candidate->build.package));
+    }
+}
+
+static void compile_extensions(Script *script, const Candidate *candidate, const Toolkit *toolkit,
+                               StrList *notes) {
+    FOR_EACH (companion, candidate->companions) {
+        if (!is_compiled(companion))
+            continue;
+        SourceBuild build = {
+            companion->name,          companion_requirement(script, candidate, companion),
+            candidate->build.cuda,    companion->extension->archs,
+            candidate->build.package, toolkit,
+            companion->present};
+        VEC_PUSH(script->arena, *notes, script_compile(script, &build));
+    }
+}
+
 /* `from_pypi` collects what needs no option, so that pip resolves all of that together. */
 static void install_one(Script *script, const Candidate *candidate, Version last_cudnn,
                         StrList *from_pypi) {
@@ -158,9 +220,16 @@ static void install_one(Script *script, const Candidate *candidate, Version last
     StrList own = {0}, *list = has_options ? &own : from_pypi;
     VEC_PUSH(arena, *list, component_requirement(script, candidate));
     FOR_EACH (companion, candidate->companions) {
-        StrList *taker = only_index && !is_per_cuda(script, companion) ? from_pypi : list;
-        VEC_PUSH(arena, *taker, companion_requirement(script, candidate, companion));
+        bool apart = (only_index || companion->extension) && !is_per_cuda(script, companion);
+        if (!is_compiled(companion))
+            VEC_PUSH(arena, *(apart ? from_pypi : list),
+                     companion_requirement(script, candidate, companion));
     }
+    /* Named again, the framework holds the installer to it as that chooses for the others. */
+    if (has_options && !two_steps && !candidate->conda && candidate->resolved.count)
+        VEC_PUSH(arena, *from_pypi, *own.items);
+    FOR_EACH (name, candidate->resolved)
+        VEC_PUSH(arena, *from_pypi, *name);
     if (two_steps)
         FOR_EACH (requirement, own)
             VEC_PUSH(arena, *from_pypi, *requirement);
@@ -175,17 +244,21 @@ static void install_one(Script *script, const Candidate *candidate, Version last
         script_pip_install(script, own, how);
 }
 
-void install_candidates(Script *script, Candidates set, Version last_cudnn, StrList *notes) {
+void install_candidates(Script *script, Candidates set, Version last_cudnn, const Toolkit *toolkit,
+                        StrList *notes) {
     Arena *arena = script->arena;
     bool windows = platform_is_windows(&script->host->platform);
     StrList from_pypi = {0}, folders = {0};
     FOR_EACH (candidate, set) {
+        if (candidate_has_libraries(candidate, "compiled"))
+            continue;
+        install_index_needs(script, candidate, notes);
         install_one(script, candidate, last_cudnn, &from_pypi);
         const char *note =
             planning_fact(script->knowledge, PLANNING_NOTE, candidate->build.package);
         bool off_path = candidate_has_libraries(candidate, "off-path");
         if (off_path && !windows)
-            add_off_path_wheels(script, candidate->build.cuda, &from_pypi, &folders);
+            add_off_path_wheels(script, &candidate->build, last_cudnn, &from_pypi, &folders);
         else if (off_path || candidate_has_libraries(candidate, "system"))
             VEC_PUSH(arena, *notes, toolkit_note(arena, &candidate->build, last_cudnn));
         else if (note)
@@ -195,6 +268,55 @@ void install_candidates(Script *script, Candidates set, Version last_cudnn, StrL
         script_pip_install(script, from_pypi, (InstallOptions){0});
     if (folders.count)
         script_prepend_libraries(script, folders);
+    FOR_EACH (candidate, set) {
+        compile_extensions(script, candidate, toolkit, notes);
+        SourceBuild own = {candidate->build.package, component_requirement(script, candidate),
+                           candidate->build.cuda, .installed = toolkit};
+        if (candidate_has_libraries(candidate, "compiled"))
+            VEC_PUSH(arena, *notes, script_compile(script, &own));
+    }
+}
+
+void install_extensions(Script *script, const Candidate *candidate, const Toolkit *toolkit,
+                        StrList *notes) {
+    Arena *arena = script->arena;
+    FOR_EACH (companion, candidate->companions) {
+        if (is_compiled(companion))
+            continue;
+        InstallOptions how =
+            companion->from_index ? options_of(arena, candidate) : (InstallOptions){0};
+        how.force = how.no_dependencies = companion->present;
+        script_pip_install(
+            script, str_words(arena, companion_requirement(script, candidate, companion), ""), how);
+    }
+    compile_extensions(script, candidate, toolkit, notes);
+}
+
+void install_constrained(Script *script, const Candidate *candidate, StrList requirements,
+                         Version last_cudnn) {
+    static const char file[] = "gpu-constraints.txt";
+    Arena *arena = script->arena;
+    const char *requirement = component_requirement(script, candidate);
+    FixStep write =
+        step_run(str_format(arena, "echo %s > %s", str_shell_quote(arena, requirement), file));
+    write.portable = str_equal(requirement, str_shell_quote(arena, requirement));
+    script_add(script, write);
+    const char *cudnn =
+        library_wheel(arena, library_kind(script->knowledge, "libcudnn"), candidate->build.cuda);
+    if (cudnn && version_known(last_cudnn) && !platform_is_windows(&script->host->platform))
+        script_add(script, step_run(str_format(arena, "echo '%s%s' >> %s", cudnn,
+                                               cudnn_ceiling(arena, last_cudnn), file)));
+    InstallOptions own = options_of(arena, candidate);
+    InstallOptions how = {.extra_index = own.index ? own.index : own.extra_index,
+                          .find_links = own.find_links};
+    /* uv would take every package that the extra index has from there alone. */
+    bool two_indexes = how.extra_index && script->python.installer != INSTALLER_PIP &&
+                       script->python.installer != INSTALLER_CONDA;
+    how.options = str_words(arena,
+                            str_format(arena, "-c %s%s", file,
+                                       two_indexes ? " --index-strategy unsafe-best-match" : ""),
+                            " ");
+    script_pip_install(script, requirements, how);
 }
 
 /* Whether a component that stays may rest on the wheel. */
@@ -218,7 +340,8 @@ static bool is_for_other_cuda(const Script *script, const Candidate *candidate, 
            !version_agrees(version_parse(str_after(suffix, "-cu")), candidate->build.cuda);
 }
 
-void remove_present_build(Script *script, const Candidate *candidate, const Target *target) {
+void remove_present_build(Script *script, const Candidate *candidate, const Target *target,
+                          StrList further) {
     Arena *arena = script->arena;
     const Component *component = target_component(target, candidate->build.package);
     if (!component || (component->from_conda && candidate->conda))
@@ -232,7 +355,8 @@ void remove_present_build(Script *script, const Candidate *candidate, const Targ
              : component->package ? component->package
                                   : component->name);
     FOR_EACH (companion, candidate->companions)
-        if (target_package(target, companion->name))
+        if (target_package(target, companion->name) &&
+            (!companion->extension || follows_primary(script->knowledge, companion->name)))
             VEC_PUSH(arena, names, companion->name);
     FOR_EACH (package, target->packages) {
         bool is_plugin =
@@ -242,6 +366,9 @@ void remove_present_build(Script *script, const Candidate *candidate, const Targ
         if ((is_plugin || is_rival) && !component->from_conda)
             strlist_add_unique(arena, &names, package->name);
     }
+    FOR_EACH (name, further)
+        if (!component->from_conda)
+            strlist_add_unique(arena, &names, *name);
     script_remove(script, component->from_conda ? FORMAT_CONDA : FORMAT_WHEEL, names);
 }
 
@@ -250,7 +377,7 @@ static bool is_rival(Knowledge *knowledge, const Candidate *candidate, const Pac
     Version cuda = candidate->build.cuda;
     bool replaced = str_equal(name, component);
     FOR_EACH (companion, candidate->companions)
-        replaced |= str_equal(name, companion->name);
+        replaced |= str_equal(name, companion->name) && follows_primary(knowledge, name);
     if (is_primary(knowledge, component))
         return replaced && str_contains(package->release, "+") &&
                !version_agrees(variant_cuda_of_release(package->release), cuda);

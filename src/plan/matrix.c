@@ -1,6 +1,7 @@
 #include "plan/matrix.h"
 
 #include "knowledge/cuda.h"
+#include "plan/extensions.h"
 
 static bool is_requested(Knowledge *knowledge, PackageRequests requests, const Build *build) {
     Candidate candidate = {*build, build->last};
@@ -11,7 +12,9 @@ static bool is_requested(Knowledge *knowledge, PackageRequests requests, const B
         return false;
     FOR_EACH (request, requests)
         if (is_primary(knowledge, build->package) && is_companion(knowledge, request->name) &&
-            !candidate_add_companion(knowledge, &candidate, request))
+            !(is_extension(knowledge, request->name)
+                  ? extensions_for(knowledge, &candidate, request).count
+                  : candidate_add_companion(knowledge, &candidate, request)))
             return false;
     return true;
 }

@@ -130,17 +130,17 @@ static void add_notes(const Solver *solver, Solution solution, Plan *plan) {
         const Build *build = &(*judged)->candidate.build;
         FOR_EACH (caution, (*judged)->cautions)
             VEC_PUSH(arena, plan->notes, *caution);
-        if (build->unconfirmed || !build->archs.count)
+        if (build->unconfirmed ||
+            (!build->archs.count && !candidate_has_libraries(&(*judged)->candidate, "compiled")))
             VEC_PUSH(arena, plan->notes, unconfirmed_note(arena, build));
     }
-    FOR_EACH (request, input->requests)
-        if (planning_fact(input->knowledge, PLANNING_UNTAGGED, request->name) &&
-            row_text(plan->set.items[0].form, "options"))
+    FOR_EACH (companion, plan->set.items[0].companions)
+        if (companion->from_index)
             VEC_PUSH(
                 arena, plan->notes,
                 str_format(arena,
                            "the tables do not list %s by CUDA, and its index may lack this one",
-                           request->name));
+                           companion->name));
     note_extra_index(solver, plan->set.items, plan);
     const char *pythons = pythons_needed(input, solution);
     if (!version_known(input->sites.items[0].python) && pythons)
@@ -165,23 +165,58 @@ static bool is_listed(const Plans *plans, Solution solution) {
     return false;
 }
 
+/* A package that the tables lack may want an earlier framework than the newest, so the installer is
+ * left to choose among PyPI's builds. Not where those end with an earlier CUDA than will run. */
+static const char *leave_choice(const Solver *solver, Terms terms, Solution *solution) {
+    enum { FIRST_CUDA_STILL_BUILT_FOR = 12 };
+    const PlanInput *input = solver->input;
+    const Candidate *best = solution->count == 1 ? &solution->items[0]->candidate : NULL;
+    if (!best || !input->passed.count || best->companions.count || asks_for_wheels(input) ||
+        !is_primary(input->knowledge, best->build.package))
+        return NULL;
+    terms.only_pypi = true;
+    Solution plain = solver_solve(solver, terms);
+    int major = plain.count ? plain.items[0]->candidate.build.cuda.part[0] : 0;
+    if (major != best->build.cuda.part[0] || major < FIRST_CUDA_STILL_BUILT_FOR)
+        return NULL;
+    *solution = plain;
+    return solver_range(solver, terms);
+}
+
 static bool add_plan(const Solver *solver, Terms terms, Plans *plans) {
     const PlanInput *input = solver->input;
     Arena *arena = input->arena;
     Solution solution = solver_solve(solver, terms);
+    const char *range = leave_choice(solver, terms, &solution);
     Plan plan = {0};
     if (!solution.count || is_listed(plans, solution))
         return false;
     FOR_EACH (judged, solution)
         VEC_PUSH(arena, plan.set, (*judged)->candidate);
+    plan.set.items[0].range = range;
+    if (range)
+        VEC_PUSH(arena, plan.notes,
+                 str_format(arena,
+                            "the installer may take an earlier %s in that range; each has code for "
+                            "the GPU and runs on the driver",
+                            plan.set.items[0].build.package));
     FOR_EACH (site, input->sites)
         if (!serve_site(input, site, &plan))
             return false;
-    Host all = {.gpus = {solver->gpus.items, solver->gpus.count, solver->gpus.count}};
-    Script script = {arena, input->knowledge, &input->sites.items[0].host, input->python};
-    remove_rival_builds(&script, plan.set, &input->installed);
-    install_wheels(input, &script);
-    install_candidates(&script, plan.set, host_last_cudnn(input->knowledge, &all), &plan.notes);
+    Host all = input->sites.items[0].host;
+    all.gpus.items = solver->gpus.items;
+    all.gpus.count = all.gpus.capacity = solver->gpus.count;
+    Script script = {arena, input->knowledge, &all, input->python};
+    Version last_cudnn = host_last_cudnn(input->knowledge, &all);
+    if (input->only_constrains) {
+        install_constrained(&script, plan.set.items, input->passed, last_cudnn);
+    } else {
+        plan.set.items[0].resolved = input->passed;
+        remove_rival_builds(&script, plan.set, &input->installed);
+        install_wheels(input, &script);
+        install_candidates(&script, plan.set, last_cudnn, NULL, &plan.notes);
+    }
+    plan.only_for = input->only_constrains ? input->passed : (StrList){0};
     plan.install = script.steps;
     plan.commands = steps_write(arena, plan.install, host_dialect(script.host));
     add_notes(solver, solution, &plan);
@@ -324,7 +359,8 @@ static bool conda_has_all(const PlanInput *input) {
     FOR_EACH (request, input->requests)
         if (!planning_fact(input->knowledge, PLANNING_ON_CONDA, request->name))
             return false;
-    return input->python.installer >= INSTALLER_CONDA && !asks_for_wheels(input);
+    return input->python.installer >= INSTALLER_CONDA && !asks_for_wheels(input) &&
+           !input->only_constrains;
 }
 
 static bool has_unconfirmed(const Plan *plan) {

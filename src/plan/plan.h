@@ -18,6 +18,7 @@ typedef struct {
     FixSteps install;
     StrList commands; /* `install`, written for the first site's shell */
     StrList notes;
+    StrList only_for; /* the set is installed only if these need it */
 } Plan;
 
 typedef struct {

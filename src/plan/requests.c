@@ -1,5 +1,7 @@
 #include "plan/requests.h"
 
+#include "knowledge/extensions.h"
+
 #include <string.h>
 
 bool requests_name_build(Knowledge *knowledge, PackageRequests requests) {
@@ -25,17 +27,33 @@ const char *request_name_of(Knowledge *knowledge, const char *name) {
                : NULL;
 }
 
-const char *request_unknown(Knowledge *knowledge, const char *name) {
+static bool is_slip(const char *typed, const char *known) {
+    size_t length = strlen(known), at = 0;
+    while (known[at] && typed[at] == known[at])
+        at++;
+    bool swapped = known[at] && typed[at] && typed[at] == known[at + 1] &&
+                   typed[at + 1] == known[at] && str_equal(typed + at + 2, known + at + 2);
+    return swapped || (length > 4 && str_distance(typed, known) == 1);
+}
+
+const char *request_misspelt(Knowledge *knowledge, const char *name) {
     Arena *arena = knowledge_arena(knowledge);
-    StrList names = planned_frameworks(knowledge), companions = planned_companions(knowledge);
-    VEC_DETACH(arena, names);
-    FOR_EACH (companion, companions)
-        VEC_PUSH(arena, names, *companion);
-    FOR_EACH (known, names)
-        if (str_distance(name, *known) <= (strlen(*known) > 4 ? 2U : 1U))
-            return str_format(arena, "unknown package '%s'; did you mean '%s'?", name, *known);
-    return str_format(arena, "unknown package '%s'; the tables cover %s", name,
-                      str_enumerate(arena, names));
+    StrList lists[] = {planned_frameworks(knowledge), planned_companions(knowledge)};
+    for (size_t i = 0; i < ARRAY_COUNT(lists); i++)
+        FOR_EACH (known, lists[i])
+            if (is_slip(name, *known))
+                return str_format(
+                    arena, "unknown package '%s'; did you mean '%s'? If not, ask for '%s>=0'", name,
+                    *known, name);
+    return NULL;
+}
+
+bool request_is_beyond_tables(Knowledge *knowledge, const char *name, Specifier specifier) {
+    Extensions all = extensions_of(knowledge, name);
+    FOR_EACH (extension, all)
+        if (specifier_contains(knowledge_arena(knowledge), specifier, &extension->version))
+            return false;
+    return all.count && !follows_primary(knowledge, name);
 }
 
 const char *request_too_long(Arena *arena, const char *name) {

@@ -14,7 +14,8 @@ typedef struct {
     const char *text;    /* as it was written; of a wheel, the file's name */
     const Wheel *wheel;  /* where it names one file */
     const char *url;     /* of that file, if it can be put in a command */
-    bool from_pypi;      /* it names the build that PyPI has */
+    StrList extras;
+    bool from_pypi; /* it names the build that PyPI has */
 } PackageRequest;
 
 typedef VEC(PackageRequest) PackageRequests;
@@ -41,5 +42,7 @@ const char *request_too_long(Arena *arena, const char *name);
 
 /* The name of a request for the distribution, or NULL where the tables do not cover it. */
 const char *request_name_of(Knowledge *knowledge, const char *name);
-/* The error for a distribution that they do not cover. */
-const char *request_unknown(Knowledge *knowledge, const char *name);
+/* The error for a name that is nearly one of theirs, which a stranger may have taken; or NULL. */
+const char *request_misspelt(Knowledge *knowledge, const char *name);
+/* Whether it allows only releases of an extension that the tables lack. */
+bool request_is_beyond_tables(Knowledge *knowledge, const char *name, Specifier specifier);

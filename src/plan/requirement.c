@@ -45,7 +45,8 @@ static bool bears_on_gpu(Knowledge *knowledge, const Dependency *dependency) {
                       : pin             ? pin->bound.local
                                         : NULL;
     return planning_fact(knowledge, PLANNING_NEAR_GPU, dependency->name) ||
-           str_contains(tag, "cu") || str_contains(tag, primary_framework(knowledge));
+           is_extension(knowledge, dependency->name) || str_contains(tag, "cu") ||
+           str_contains(tag, primary_framework(knowledge));
 }
 
 /* Where the plan does not rest on a requirement, an old spelling of its version does no harm. But
@@ -152,6 +153,7 @@ static const char *take_request(Knowledge *knowledge, const char *requirement,
     if (dependency.url && !dependency.wheel)
         return "it is no wheel, so what it is built for is decided where it is compiled; name a "
                "release, or run `whycuda` once it is installed";
+    request->extras = dependency.extras;
     const char *problem = dependency.url ? take_wheel(knowledge, &dependency, request) : NULL;
     problem = problem ? problem : take_tags(knowledge, request);
     const Clause *pin = specifier_pin(request->specifier);
@@ -169,6 +171,10 @@ static const char *classify(Knowledge *knowledge, Arena *scratch, const char *re
     Dependency dependency;
     const char *problem = dependency_parse_pip(scratch, requirement, &dependency);
     const char *name = dependency.name ? request_name_of(knowledge, dependency.name) : NULL;
+    /* An extension's own wheel or repository is as unknown as any other package. */
+    if (name && !problem && is_extension(knowledge, name) && !follows_primary(knowledge, name) &&
+        (dependency.url || request_is_beyond_tables(knowledge, name, dependency.specifier)))
+        name = NULL;
     if (name && strlen(requirement) > LONGEST_REQUEST)
         return request_too_long(scratch, name);
     if (problem && (name || !dependency.name || strlen(requirement) > LONGEST_REQUEST ||

@@ -1,5 +1,6 @@
 #include "plan/solver.h"
 
+#include "plan/extensions.h"
 #include "rules/rules.h"
 
 Constraint request_constraint(const PlanInput *input, const PackageRequest *request) {
@@ -74,20 +75,63 @@ static void judge_on_gpu(const Solver *solver, Facts *facts, size_t index, Judge
         add_break(input, judged, (Constraint){ON_GPU, index});
 }
 
-static void judge_requests(const PlanInput *input, JudgedBuild *judged) {
-    Candidate *candidate = &judged->candidate;
-    const PackageRequest *own = requests_find(input->requests, candidate->build.package);
-    if (!candidate_narrow(input->knowledge, candidate, own))
-        add_break(input, judged, request_constraint(input, own));
-    FOR_EACH (request, input->requests) {
-        if (!is_primary(input->knowledge, own->name) ||
-            !is_companion(input->knowledge, request->name) ||
-            candidate_add_companion(input->knowledge, candidate, request))
+static Constraints breaks_of(const Solver *solver, const Extension *extension) {
+    Arena *arena = solver->input->arena;
+    Constraints breaks = {0};
+    for (size_t i = 0; i < solver->gpus.count; i++)
+        if (!extension_serves(extension, &solver->gpus.items[i]))
+            VEC_PUSH(arena, breaks, (Constraint){ON_GPU, i});
+    FOR_EACH (site, solver->input->sites) {
+        if (!extension_has_python(extension, site->python))
+            VEC_PUSH(arena, breaks, (Constraint){ON_PYTHON});
+        if (!extension_suits(extension, &site->host.platform))
+            VEC_PUSH(arena, breaks, (Constraint){ON_PLATFORM});
+    }
+    return breaks;
+}
+
+/* Takes the newest of the releases that break least. False where none goes with the build. */
+static bool add_extension(const Solver *solver, JudgedBuild *judged,
+                          const PackageRequest *request) {
+    const PlanInput *input = solver->input;
+    ExtensionChoices choices = extensions_for(input->knowledge, &judged->candidate, request);
+    const Extension *best = NULL;
+    Constraints fewest = {0};
+    for (size_t i = 0; i < choices.count && (!best || fewest.count); i++) {
+        Constraints breaks = breaks_of(solver, choices.items[i]);
+        if (!best || breaks.count < fewest.count) {
+            best = choices.items[i];
+            fewest = breaks;
+        }
+    }
+    if (best)
+        candidate_take_extension(input->knowledge, &judged->candidate, best)->extras =
+            request->extras;
+    FOR_EACH (broken, fewest)
+        add_break(input, judged, *broken);
+    return best;
+}
+
+static void judge_companions(const Solver *solver, StrList order, JudgedBuild *judged) {
+    const PlanInput *input = solver->input;
+    FOR_EACH (name, order) {
+        const PackageRequest *request = requests_find(input->requests, *name);
+        bool extension = request && is_extension(input->knowledge, *name);
+        if (!request ||
+            (extension ? add_extension(solver, judged, request)
+                       : candidate_add_companion(input->knowledge, &judged->candidate, request)))
             continue;
         add_break(input, judged, request_constraint(input, request));
         /* For saying what could be had without that request. */
-        candidate_add_companion(input->knowledge, candidate, &(PackageRequest){request->name});
+        if (!extension)
+            candidate_add_companion(input->knowledge, &judged->candidate, &(PackageRequest){*name});
     }
+}
+
+static void judge_release(const PlanInput *input, JudgedBuild *judged) {
+    const PackageRequest *own = requests_find(input->requests, judged->candidate.build.package);
+    if (!candidate_narrow(input->knowledge, &judged->candidate, own))
+        add_break(input, judged, request_constraint(input, own));
 }
 
 static void judge_index(const PlanInput *input, Builds builds, JudgedBuild *judged) {
@@ -145,7 +189,8 @@ Solver solver_create(const PlanInput *input, PackageSource source) {
     Solver solver = {input};
     Facts facts = {.host.platform = host->platform, .reported = foreseen_symptoms(input)};
     gather_gpus(&solver);
-    StrList names = planned_frameworks(input->knowledge);
+    StrList names = planned_frameworks(input->knowledge),
+            order = companions_in_order(input->knowledge);
     FOR_EACH (name, names) {
         if (!requests_find(input->requests, *name))
             continue;
@@ -157,8 +202,10 @@ Solver solver_create(const PlanInput *input, PackageSource source) {
             JudgedBuild judged = {
                 *candidate, .pins_libraries = candidate_has_libraries(candidate, "pinned"),
                 .takes_any_minor = planning_fact(input->knowledge, PLANNING_ANY_MINOR, *name)};
-            judge_requests(input, &judged);
+            judge_release(input, &judged);
             judge_index(input, builds, &judged);
+            if (is_primary(input->knowledge, *name))
+                judge_companions(&solver, order, &judged);
             facts.target = candidate_install(arena, &judged.candidate, &(Target){0});
             for (size_t i = 0; i < solver.gpus.count; i++)
                 judge_on_gpu(&solver, &facts, i, &judged);
@@ -187,6 +234,12 @@ static bool can_share(const JudgedBuild *one, const JudgedBuild *other) {
            lends_libraries(one, other) && lends_libraries(other, one);
 }
 
+static bool is_plain(const JudgedBuild *judged) {
+    const Candidate *candidate = &judged->candidate;
+    return strlist_contains(candidate->build.channels, "pypi") && !candidate->conda &&
+           !row_text(candidate->form, "options");
+}
+
 static bool meets(const JudgedBuild *judged, Terms terms) {
     bool driver_allowed =
         terms.any_driver || !version_known(judged->driver) ||
@@ -194,8 +247,32 @@ static bool meets(const JudgedBuild *judged, Terms terms) {
     FOR_EACH (broken, judged->breaks)
         if (!constraints_contain(terms.waived, *broken))
             return false;
-    return driver_allowed && !(terms.only_confirmed && judged->candidate.build.unconfirmed) &&
+    return driver_allowed && (!terms.only_pypi || is_plain(judged)) &&
+           !(terms.only_confirmed && judged->candidate.build.unconfirmed) &&
            (terms.takes_cautions || !judged->cautions.count);
+}
+
+const char *solver_range(const Solver *solver, Terms terms) {
+    Arena *arena = solver->input->arena;
+    const char *newest = NULL, *oldest = NULL, *holes = "", *since = "";
+    FOR_EACH (judged, solver->frameworks.items[0]) {
+        const Build *build = &judged->candidate.build;
+        if (!is_plain(judged))
+            continue;
+        if (!meets(judged, terms)) {
+            since = str_format(arena, "%s,!=%s", since, build->last.text);
+            continue;
+        }
+        holes = newest ? str_format(arena, "%s%s", holes, since) : "";
+        newest = newest ? newest : judged->candidate.release.text;
+        oldest = specifier_pin(requests_find(solver->input->requests, build->package)->specifier)
+                     ? judged->candidate.release.text
+                     : build->first.text;
+        since = "";
+    }
+    return newest && !str_equal(newest, oldest)
+               ? str_format(arena, ">=%s,<=%s%s", oldest, newest, holes)
+               : NULL;
 }
 
 /* The builds of one framework that are still possible, best first. */

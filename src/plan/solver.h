@@ -36,6 +36,7 @@ typedef struct {
     bool any_driver;
     Version driver; /* else the highest that may be asked for; unknown: none may */
     bool only_confirmed;
+    bool only_pypi; /* what plain pip gives */
 } Terms;
 
 /* A build of each of the solver's frameworks. */
@@ -45,6 +46,9 @@ Solver solver_create(const PlanInput *input, PackageSource source);
 /* The newest builds that meet the terms and can share an environment; empty where there are none.
  */
 Solution solver_solve(const Solver *solver, Terms terms);
+/* The releases of the first framework whose builds on PyPI meet the terms, as a specifier; NULL
+ * where they are not several. */
+const char *solver_range(const Solver *solver, Terms terms);
 /* The lowest driver that serves, where the host's does not or is not known; else unknown. */
 Version driver_wanted(Knowledge *knowledge, const Candidate *candidate, const Host *host);
 

@@ -3,6 +3,7 @@
 #include "base/path.h"
 #include "knowledge/cuda.h"
 #include "plan/candidate.h"
+#include "plan/toolkit.h"
 
 static ArchList host_archs(Arena *arena, const Host *host) {
     ArchList archs = {0};
@@ -27,11 +28,7 @@ static const char *arch_list(Arena *arena, const Host *host, const char *form,
 }
 
 void script_choose_archs(Script *script, const char *framework) {
-    const char *variable =
-        package_traits(script->knowledge, framework, NULL)->value[TRAIT_ARCH_LIST];
-    const char *archs = arch_list(script->arena, script->host, "{dotted}", ";");
-    if (variable && archs)
-        script_add(script, step_set(script->arena, variable, archs));
+    script_configure_build(script, &(SourceBuild){"", .framework = framework});
 }
 
 static bool toolkit_serves(const Script *script, const Build *build) {
@@ -77,7 +74,9 @@ static void add_build_steps(Script *script, const Candidate *release, const char
     script_add(script, step_portable(
                            str_format(arena, "git clone --depth 1 --recursive --branch v%s %s",
                                       release->release.text, str_shell_quote(arena, repository))));
-    script_choose_archs(script, release->build.package);
+    const char *name = release->build.package;
+    script_provide_toolkit(script, release->build.cuda, NULL);
+    script_configure_build(script, &(SourceBuild){name, .framework = name});
     script_pip_install(
         script, (StrList){0},
         (InstallOptions){

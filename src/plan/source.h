@@ -4,7 +4,8 @@
 #include "plan/installer.h"
 #include "plan/requests.h"
 
-/* Sets the variable, if `framework` has one, that chooses the host's GPUs for what is compiled. */
+/* Sets the variables that choose the GPUs and the number of jobs for what is compiled against it.
+ */
 void script_choose_archs(Script *script, const char *framework);
 /* A source build for the script's host and Python, with the newest release that a toolkit for those
  * GPUs compiles; one that the request allows, if there is such. False where no toolkit and release

@@ -297,7 +297,8 @@ static void fill_plan(Arena *arena, json_t *object, const Plan *plan) {
         const Build *build = &candidate->build;
         add_planned(packages, build->package, candidate->release.text, build->cuda);
         FOR_EACH (companion, candidate->companions)
-            add_planned(packages, companion->name, companion->release, build->cuda);
+            add_planned(packages, companion->name, companion->release,
+                        companion_cuda(candidate, companion));
     }
     json_set_text(object, "driver", version_name(arena, plan->driver));
     json_t *steps = set_new(object, "driver_steps", json_array());

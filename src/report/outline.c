@@ -55,7 +55,7 @@ const char *fix_lead(Arena *arena, const Fix *fix, bool first) {
     if (fix->tried)
         VEC_PUSH(arena, traits, "seen to work");
     else if (fix->checked)
-        VEC_PUSH(arena, traits, "checked");
+        VEC_PUSH(arena, traits, "simulated, not run");
     if (fix->traits & STOPGAP)
         VEC_PUSH(arena, traits, "stopgap");
     if (fix->traits & NEEDS_ROOT)
@@ -139,7 +139,11 @@ const char *plan_summary(Arena *arena, const Plan *plan) {
     StrList titles = {0};
     FOR_EACH (candidate, plan->set)
         VEC_PUSH(arena, titles, candidate_title(arena, candidate));
-    return str_format(arena, "%s, %s", str_join(arena, titles, "; "),
+    const char *set = str_join(arena, titles, "; ");
+    if (plan->only_for.count)
+        set = str_format(arena, "%s, held to %s if that is needed",
+                         str_enumerate(arena, plan->only_for), set);
+    return str_format(arena, "%s, %s", set,
                       version_known(plan->driver)
                           ? str_format(arena, "with driver %s or newer", plan->driver.text)
                           : "with the present driver");

@@ -87,7 +87,7 @@ def test_cuda_compat_comes_between_a_package_and_the_driver(world, gpu, offered)
 def test_a_source_build_where_no_release_serves(world):
     world.torch(code=["sm_80"])
     report = world.check(gpu="GTX 680", driver="470")
-    assert "export TORCH_CUDA_ARCH_LIST=3.0" in report.commands("gpu-too-old")
+    assert "export TORCH_CUDA_ARCH_LIST=3.0 MAX_JOBS=2" in report.commands("gpu-too-old")
 
 
 @pytest.mark.parametrize(

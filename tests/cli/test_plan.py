@@ -186,7 +186,8 @@ def test_cuda_compat_only_where_it_works(plan, machine, words, offered):
 @pytest.mark.parametrize(
     ("words", "message"),
     [
-        ("numpy", "unknown package 'numpy'"),
+        ("paddlepaddle", "ask for paddlepaddle-gpu"),
+        ("vlml", "did you mean 'vllm'"),
         ("troch", "did you mean 'torch'"),
         ("torch=2.4", "a version must follow"),
         ("torch==", "a version is missing"),

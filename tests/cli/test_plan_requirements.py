@@ -187,7 +187,7 @@ def test_lines_that_choose_no_build_draw_no_note(ask):
 def test_packages_that_may_change_the_builds_are_not_lost_among_the_rest(ask):
     rest = "".join(f"p{number}\n" for number in range(9))
     wheel = "https://example.org/ops-1.0+cu122torch2.3-cp311-cp311-linux_x86_64.whl"
-    text = f"torch\n{rest}pytz>=2011k\nvllm==0.6.0\n{wheel}\n-e .\nwmi; os_name == 'nt'"
+    text = f"torch\n{rest}pytz>=2011k\nvllm==0.4.0\n{wheel}\n-e .\nwmi; os_name == 'nt'"
     gaps = [gap["what"] for gap in ask(text)["unchecked"]]
     assert gaps == ["vllm and ops", ".", "p0, p1, p2, p3, p4 and 5 more"]
 

@@ -12,7 +12,8 @@ MANY = [f"kit{number}" for number in range(70)]
 
 
 def test_the_planner_names_no_framework():
-    names = {row["package"] for name in ("releases.tsv", "companions.tsv") for row in rows_of(name)}
+    tables = ("releases.tsv", "companions.tsv", "extensions.tsv")
+    names = {row["package"] for name in tables for row in rows_of(name)}
     assert {"torch", "xformers"} <= names
     named = {
         (path.name, word)

@@ -233,6 +233,18 @@ static uint64_t shm_size(Collector *collector) {
     return bytes;
 }
 
+static uint64_t number_in(const char *text) {
+    return text ? strtoull(text, NULL, 10) : 0;
+}
+
+/* A container shows the host's memory, and its own limit as that of the root cgroup. */
+static uint64_t memory_size(Collector *collector) {
+    const char *table = tree_text(collector->tree, "/proc/meminfo");
+    uint64_t total = number_in(str_field(collector->arena, table, "MemTotal", ':')) << 10;
+    uint64_t limit = number_in(tree_text(collector->tree, "/sys/fs/cgroup/memory.max"));
+    return limit && limit < total ? limit : total;
+}
+
 void collect_platform(Collector *collector, Host *host) {
     Platform *platform = &host->platform;
     host->variables = collector->variables;
@@ -247,4 +259,5 @@ void collect_platform(Collector *collector, Host *host) {
                     !tree_exists(collector->tree, "/lib64/ld-linux-x86-64.so.2");
     platform->glibc = glibc_version(collector);
     platform->shm_bytes = shm_size(collector);
+    platform->memory_bytes = memory_size(collector);
 }

@@ -119,11 +119,10 @@ static void remedy_fitting_build(const Pairing *pairing, Finding *finding) {
     const char *list =
         host ? component_traits(pairing->judge->knowledge, host)->value[TRAIT_ARCH_LIST] : NULL;
     if (list) {
-        finding_advice(pairing->judge, finding, 0,
-                       str_format(arena, "Build %s from source with %s=%s, if it supports this GPU",
-                                  component->name, list,
-                                  capability_text(arena, pairing->gpu->capability)),
-                       NULL);
+        remedy_other_build(
+            pairing->judge, finding, component,
+            str_format(arena, "Build %s from source with %s=%s, if it supports this GPU",
+                       component->name, list, capability_text(arena, pairing->gpu->capability)));
         return;
     }
     remedy_other_build(

@@ -1,5 +1,5 @@
 /* Packages that must match and do not. */
-#include "knowledge/releases.h"
+#include "knowledge/extensions.h"
 #include "packaging/specifier.h"
 #include "rules/packages/stack.h"
 #include "rules/rules.h"
@@ -47,14 +47,27 @@ static const char *without_tag(Arena *arena, const char *release) {
  */
 static const char *release_needed_by(Judge *judge, const Package *package, const Component *host) {
     const char *stated = required_of(package, host->name);
-    return stated ? stated
-                  : companion_needs(judge->knowledge, package->name,
-                                    without_tag(judge->arena, package->release));
+    /* Any other package that states none is someone's own build, for the framework at hand. */
+    bool released_in_step =
+        package_traits(judge->knowledge, package->name, package->release)->value[TRAIT_COMPANION];
+    return stated || !released_in_step
+               ? stated
+               : companion_needs(judge->knowledge, package->name,
+                                 without_tag(judge->arena, package->release));
 }
 
 static void remedy_matching_companion(Judge *judge, Finding *finding, const Package *package,
                                       const Component *host) {
     Arena *arena = judge->arena;
+    if (is_extension(judge->knowledge, package->name)) {
+        finding_remedy(
+            judge, finding,
+            (Remedy){.kind = REMEDY_REBUILD,
+                     .summary = str_format(arena, "Install the %s and the %s that go together",
+                                           package->name, host->name),
+                     .packages = str_words(arena, package->name, "")});
+        return;
+    }
     const char *matching = companion_for(judge->knowledge, package->name, host->version.value);
     /* No release of a companion is built against a nightly. */
     if (!matching || is_prerelease(arena, host->release)) {
