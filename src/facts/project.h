@@ -46,6 +46,7 @@ typedef struct {
     const char *file;        /* to be edited: pyproject.toml, pixi.toml or environment.yml */
     const char *environment; /* pixi's name for it, unless that is the default */
     const char *member;      /* takes new requirements, where a workspace's root is no project */
+    const char *platform;    /* for which to change them, where pixi solves for others too */
     Version oldest_python;   /* that every requirement must have a release for */
     VEC(ProjectPackage) packages;
 } Project;

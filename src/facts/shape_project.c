@@ -50,6 +50,7 @@ const Shape project_shape = RECORD_SHAPE(project_lacks,
     FIELD("file", file, text_shape),
     FIELD("environment", environment, text_shape),
     FIELD("member", member, text_shape),
+    FIELD("platform", platform, text_shape),
     FIELD("oldest_python", oldest_python, version_shape),
     FIELD("packages", packages, project_packages_shape));
 #undef RECORD

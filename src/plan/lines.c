@@ -40,7 +40,8 @@ void fix_for_line(Arena *arena, const Target *target, const Remedy *remedy, Fix 
     if (target->recipe.kind == RECIPE_PROJECT) {
         /* Even a build for another Python goes into the same file. */
         FOR_EACH (step, fix->steps)
-            step->python.project = target->python.project;
+            if (!step->python.interpreter)
+                step->python.project = target->python.project;
         return;
     }
     bool from_base = comes_with_base(target, component);

@@ -162,6 +162,7 @@ static void sort_requirement(Sorting *sorting, const FixStep *step, const char *
                 return;
         VEC_PUSH(arena, edit->additions,
                  (Addition){name, requirement, conda, index_for(step, requirement), known,
+                            .unbound = known && known->release && str_equal(name, requirement),
                             .no_isolation = step->how.no_isolation});
     }
 }
@@ -212,10 +213,14 @@ static void place_additions(Sorting *sorting) {
     FOR_EACH (addition, edit->additions) {
         bool pinned_already = false;
         addition->section = addition->known ? addition->known->section : usual;
+        /* The list of [project] has no entries for one platform. */
+        if (!addition->section.platform &&
+            (addition->conda || !str_ends(sorting->project->file, "pyproject.toml")))
+            addition->section.platform = sorting->project->platform;
         weigh_demands(sorting, addition, &pinned_already);
         if (pinned_already && edit->installed)
             VEC_PUSH(edit->arena, edit->restored, addition->known);
-        else
+        else if (!addition->unbound || addition->known->declared)
             VEC_PUSH(edit->arena, kept, *addition);
         FOR_EACH (step, sorting->steps)
             if (addition->overrides && step->kind == FIX_INSTALL &&

@@ -15,6 +15,7 @@ typedef struct {
     const ProjectPackage *known; /* NULL where the project does not have it */
     ProjectSection section;
     bool overrides; /* a package that stays asks for another release */
+    bool unbound;   /* the installer is to choose its release anew */
     bool no_isolation;
 } Addition;
 

@@ -69,7 +69,7 @@ void write_for_conda(ProjectEdit *edit) {
     StrList words = {0};
     VEC_PUSH(arena, words, installer_arguments(arena, &plain, false).items[0]);
     words_add(arena, &words, "env update");
-    words_add_option(arena, &words, "-p", edit->python.prefix);
+    words_add_option(arena, &words, "-p", edit->installed ? edit->python.prefix : NULL);
     words_add_option(arena, &words, "-f", path_name(edit->python.project.file));
     const char *variable = installer_variable(arena, &plain);
     if (changes) {

@@ -130,6 +130,7 @@ void write_for_pixi(ProjectEdit *edit) {
         const ProjectPackage *known = addition->known;
         commands += !takes_lines(addition) && opens_group(edit, addition);
         if (known && known->declared && command_can_name(known->section) &&
+            sections_equal(known->section, addition->section) &&
             (addition->index ? is_in_pyproject(edit) : known->has_source))
             remove_declaration(edit, known);
     }

@@ -57,7 +57,7 @@ void write_for_poetry(ProjectEdit *edit) {
     FOR_EACH (addition, edit->additions) {
         const ProjectPackage *known = addition->known;
         if (known && known->declared && !addition->overrides &&
-            ((known->has_source && !addition->index) || known->has_marker ||
+            ((known->has_source && !addition->index) || known->has_marker || addition->unbound ||
              !go_together(addition, edit->additions.items)))
             remove_declaration(edit, known);
     }

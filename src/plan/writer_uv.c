@@ -23,7 +23,8 @@ static void remove_declaration(ProjectEdit *edit, const ProjectPackage *package)
     edit_run(edit, words);
 }
 
-/* `uv add` would keep an old source, and put its requirement beside one that has a marker. */
+/* `uv add` would keep an old source or pin, and put its requirement beside one that has a marker.
+ */
 static void remove_declarations(ProjectEdit *edit) {
     FOR_EACH (package, edit->deleted)
         remove_declaration(edit, *package);
@@ -33,7 +34,7 @@ static void remove_declarations(ProjectEdit *edit) {
             continue;
         bool loses_source = known->has_source && !addition->index;
 
-        if (loses_source || known->has_marker || is_library_wheel(addition))
+        if (loses_source || known->has_marker || addition->unbound || is_library_wheel(addition))
             remove_declaration(edit, known);
         if (loses_source && known->section.extra)
             edit_line(edit, "# If [tool.uv.sources] still has one of %s for this extra, delete it.",

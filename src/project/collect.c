@@ -49,9 +49,9 @@ static void state_rest(Stating *stating) {
     }
     if (first)
         gaps_add(arena, stating->gaps, str_enumerate(arena, names),
-                 str_format(arena, "%s has %s, whose %sGPU code the tables do not know",
-                            path_name(first->file->path), names.count > 1 ? "them" : "it",
-                            stating->locked ? "" : "needs and "));
+                 str_format(arena, "in %s, and the tables do not say what GPU code that %s",
+                            path_name(first->file->path),
+                            stating->locked ? "holds" : "holds or brings"));
 }
 
 /* Wheels for two CUDA versions that write the same files: the order of installing decides. */
@@ -65,7 +65,7 @@ static void doubt_overlaps(Stating *stating) {
                     continue;
                 if (first) {
                     stating_doubt(stating, listed, listed->name,
-                                  "and %s write the same files, and either may be installed last",
+                                  "installs it beside %s, and the two write the same files",
                                   first->name);
                     return;
                 }

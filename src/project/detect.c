@@ -198,6 +198,8 @@ void project_describe(const RecipeSource *source, Python *python) {
                      .choice.python = version_prefix(python->version.value, 2)};
     if (!python->prefix)
         return;
+    search.choice.arm = python->installer >= INSTALLER_CONDA &&
+                        has(&search, python->prefix, "aarch64-conda-linux-gnu");
     if (python->installer < INSTALLER_CONDA) {
         if (!find_beside(&search))
             find_poetry_cached(&search);

@@ -202,6 +202,11 @@ void listing_add_pip_lines(Listing *listing, const char *text, Listed like, int 
     }
 }
 
+bool listing_allows_python(const Listing *listing, Version python) {
+    Arena *arena = listing->arena;
+    return specifier_series(arena, specifier_read(arena, listing->pythons.text), python) != NO;
+}
+
 StrList listed_wheels(Arena *arena, const Listed *listed) {
     static const char *const keys[] = {"name", "filename", "file", "url", "path"};
     DataEntries files = data_entries(listed->wheels);

@@ -52,13 +52,16 @@ typedef struct {
     bool first_index_wins; /* else the best release of them all does */
     bool indexes_unknown;  /* what was not read may name others */
     StrList channels;
-    StrList own; /* the names of the project's own packages */
-    Gaps unread; /* what may ask for any package */
+    const char *platform; /* pixi's name for the one that was asked about, if it has others too */
+    StrList own;          /* the names of the project's own packages */
+    Gaps unread;          /* what may ask for any package */
     const char *problem;
 } Listing;
 
 /* `problem` then says what is wrong, with the file's name. */
 Listing listing_read(const ProjectFile *file, ListingChoice choice);
+
+bool listing_allows_python(const Listing *listing, Version python);
 
 /* For the readers. */
 

@@ -22,7 +22,7 @@ bool project_of_file(const ProjectFile *file, Manager manager, ListingChoice cho
     choice.everything = !project_file_pixi(file);
     Listing all = listing_read(file, choice);
     Map seen = {0};
-    *project = (Project){manager, file->path};
+    *project = (Project){manager, file->path, .platform = all.platform};
     if (manager == MANAGER_UV || manager == MANAGER_POETRY)
         project->oldest_python =
             version_prefix(specifier_floor(specifier_read(arena, all.pythons.text)), 2);

@@ -152,6 +152,8 @@ void read_pixi(Listing *listing) {
     if (platforms && names.count == platforms->entries.count &&
         !strlist_contains(names, platform_of(listing)))
         listing_unread(listing, file, platforms->line, "names other platforms only");
+    if (names.count > 1 && strlist_contains(names, platform_of(listing)))
+        listing->platform = platform_of(listing);
     listing->first_index_wins = true;
     const DataNode *environment = chosen_environment(listing, pixi);
     const DataNode *named = data_get(environment, "features");

@@ -23,7 +23,7 @@ typedef struct {
     const char *text;
     const char *source; /* "line 3 of pyproject.toml" */
     bool limits;        /* as in a file of constraints */
-    bool passes;        /* a lock has it, and nobody asked for it by name */
+    bool locked;        /* it is resolved already, with all that it needs */
 } ProjectLine;
 
 typedef struct {
@@ -31,7 +31,7 @@ typedef struct {
     Python python; /* its version, its installer and its project */
 } ProjectRequirements;
 
-/* The same for a plan. `usual` is the Python to take where the file does not tell one. */
+/* The same for a plan. `usual` is the Python to take where the file allows it and pins none. */
 const char *project_requirements(const RecipeSource *source, ProjectQuestion question,
                                  const Platform *platform, Version usual,
                                  ProjectRequirements *requirements);

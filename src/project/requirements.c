@@ -68,14 +68,22 @@ const char *project_requirements(const RecipeSource *source, ProjectQuestion que
                                  const Platform *platform, Version usual,
                                  ProjectRequirements *requirements) {
     Selection selection;
-    const char *problem = selection_make(source, question, platform, false, &selection);
+    Gaps gaps = {0};
+    RecipeSource own = {source->arena, source->knowledge, source->tree, &gaps};
+    const char *problem = selection_make(&own, question, platform, false, &selection);
+    if (!problem && !selection.one_python && version_known(usual) &&
+        listing_allows_python(&selection.listing, usual)) {
+        gaps = (Gaps){0};
+        question.python = usual;
+        problem = selection_make(&own, question, platform, false, &selection);
+    }
+    FOR_EACH (gap, gaps)
+        gaps_put(source->arena, source->unchecked, *gap);
     if (problem)
         return problem;
     Writing writing = {source->arena, source->knowledge, source->unchecked, &selection,
                        requirements};
     *requirements = (ProjectRequirements){.python = python_of_selection(&selection)};
-    if (!version_known(requirements->python.version.value))
-        requirements->python.version.value = usual;
     FOR_EACH (listed, selection.packages)
         if (!strlist_contains(selection.listing.own, listed->name))
             add_package(&writing, listed);

@@ -166,10 +166,6 @@ static const char *difference(Knowledge *knowledge, StrList usual, StrList other
     return further.count ? str_enumerate(arena, further) : NULL;
 }
 
-static bool allows_python(Arena *arena, Cited pythons, Version python) {
-    return specifier_series(arena, specifier_read(arena, pythons.text), python) != NO;
-}
-
 /* uv and pyenv take the Python from this file. */
 static VersionFact pinned_python(const Listing *listing) {
     const ProjectFile *pin = project_file_beside(listing->file, ".python-version");
@@ -178,7 +174,7 @@ static VersionFact pinned_python(const Listing *listing) {
     Version python = version_prefix(version_parse(word + strcspn(word, "0123456789")), 2);
     bool applies = listing->file->format != FORMAT_ENVIRONMENT &&
                    listing->file->format != FORMAT_PYLOCK && !project_file_pixi(listing->file);
-    return applies && python.count == 2 && allows_python(listing->arena, listing->pythons, python)
+    return applies && python.count == 2 && listing_allows_python(listing, python)
                ? (VersionFact){python, ".python-version"}
                : (VersionFact){0};
 }
@@ -216,7 +212,7 @@ static Forks forks_of(Knowledge *knowledge, const Listing *open) {
     for (int minor = OLDEST_PYTHON, last = newest_python(knowledge); minor <= last; minor++) {
         ListingChoice choice = open->choice;
         choice.python = version_of(3, minor, -1);
-        if (!allows_python(arena, open->pythons, choice.python))
+        if (!listing_allows_python(open, choice.python))
             continue;
         Fork fork = {listing_read(open->file, choice)};
         fork.essentials = essentials(knowledge, &fork.listing);
@@ -271,7 +267,7 @@ static const char *choose_python(const RecipeSource *source, const ProjectFile *
     *selection = (Selection){open, .python = {choice.python, "--python-version"}, true};
     if (open.problem)
         return open.problem;
-    if (named && !allows_python(arena, open.pythons, choice.python))
+    if (named && !listing_allows_python(&open, choice.python))
         return str_format(arena, "%s does not allow Python %s", open.pythons.source,
                           choice.python.text);
     if (named)

@@ -127,3 +127,9 @@ def test_a_snapshot_keeps_the_project(fix, world, whycuda, tmp_path):
     saved = tmp_path / "saved.json"
     saved.write_text(whycuda.run("snapshot", f"--root={world.root}", "/p/.venv").stdout)
     assert whycuda.check(saved, **PASCAL).finding("gpu-too-old")["fixes"][0]["commands"] == lines
+
+
+def test_pixi_leaves_other_platforms_alone(fix):
+    text = PIXI.replace("[pypi", 'platforms = ["linux-64", "osx-arm64"]\n[pypi')
+    lines = fix("/p/.pixi/envs/default", {"/p/pixi.toml": text}, conda=True)
+    assert lines[2] == "[target.linux-64.pypi-dependencies]"

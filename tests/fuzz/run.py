@@ -26,6 +26,7 @@ BUILD_OPTIONS = [
     "-DCMAKE_CXX_COMPILER=clang++",
     "-DCMAKE_BUILD_TYPE=None",
     "-DCMAKE_C_FLAGS=-O1 -gline-tables-only",
+    "-DCMAKE_CXX_FLAGS=-O1 -gline-tables-only",
     "-DWHYCUDA_SANITIZE=ON",
     "-DWHYCUDA_FUZZ=ON",
 ]

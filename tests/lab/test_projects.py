@@ -70,6 +70,13 @@ def write_index(folder):
     publish(main, "nvidia-cudnn-cu12", "9.10.2", files("nvidia/cudnn"))
     world.cudnn("nvidia/cudnn/lib", "9.1.0", cuda="11.8")
     publish(main, "nvidia-cudnn-cu11", "9.1.0", files("nvidia/cudnn"))
+    world.torch("2.8.0", "12.8", cudnn="9.10.2", code=OLD_GPUS)
+    publish(main, "holder", "1.0", requires=["nvidia-cudnn-cu12==9.12.0"])
+    needs = ["nvidia-cudnn-cu12>=9.10.2"]
+    publish(main, "torch", "2.8.0", files("torch", "nvidia/cuda_runtime"), needs)
+    world.cudnn("nvidia/cudnn/lib", "9.12.0", code=NEW_GPUS)
+    publish(main, "nvidia-cudnn-cu12", "9.12.0", files("nvidia/cudnn"))
+    publish(main, "torch", "2.1.2")
     publish(main, "nvidia-cublas-cu12", "12.8.4")
     module = {"onnxruntime/__init__.py": "__version__ = '1.22.0'\n"}
     publish(main, "onnxruntime", "1.22.0", module)
@@ -141,11 +148,13 @@ class Project:
     def check(self, target=None, **machine):
         return self.whycuda.check(target or self.prefix, **machine, cwd=self.folder)
 
-    def mend(self, target=None, cause=None, **machine):
-        """Applies the first fix, and syncs once more. Returns what was printed."""
+    def mend(self, target=None, cause=None, saying="", **machine):
+        """Applies the first such fix, and syncs once more. Returns what was printed."""
         report = self.check(target, **machine)
         cause = cause or report.problems[0]
-        lines = report.finding(cause)["fixes"][0]["commands"]
+        fixes = [fix for fix in report.finding(cause)["fixes"] if saying in fix["summary"]]
+        assert fixes, report.text(cause)
+        lines = fixes[0]["commands"]
         print(*lines, sep="\n")
         local = [line.replace(OFFICIAL, f"{self.index}/pytorch") for line in lines]
         # What a plain command would take from PyPI.
@@ -254,6 +263,39 @@ def test_a_dependency_of_another_package_is_dropped(make, kind):
     assert "onnxruntime-1.22.0" not in project.installed()
 
 
+@pytest.mark.parametrize("kind", [Uv, Pixi])
+def test_the_pin_of_another_package_is_overridden(make, kind):
+    project = make(kind)
+    project.start("torch==2.8.0", "holder")
+    project.mend(saying="cuDNN 9.10", gpu="V100", driver="570")
+    assert project.installed() >= {"torch-2.8.0", "nvidia_cudnn_cu12-9.10.2"}
+
+
+def test_a_package_of_conda_is_changed_in_environment_yml(make, tmp_path):
+    project = make(Project)
+    project.variables["CONDA_ENVS_PATH"] = str(tmp_path / "envs")
+    project.prefix, project.sync = tmp_path / "envs/ml", "true"
+    needs = f"[python={PYTHON}, numpy=2.3.5, pip, pip: [torch==2.1.2]]"
+    project.write("environment.yml", f"name: ml\nchannels: [conda-forge]\ndependencies: {needs}")
+    project.mend("environment.yml", **A100)
+    assert "numpy-1.26.4" in project.installed()
+    assert project.check("environment.yml", **A100)["verdict"] == "ok"
+
+
+def test_a_package_of_conda_is_changed_in_the_pyproject_of_pixi(make):
+    project = make(Project)
+    project.sync = "pixi lock --check"
+    project.write(
+        "pyproject.toml",
+        project.table(["torch==2.1.2"])
+        + '[tool.pixi.workspace]\nchannels = ["conda-forge"]\nplatforms = ["linux-64"]\n'
+        + 'conda-pypi-map = {}\n[tool.pixi.dependencies]\nnumpy = "==2.3.5"\n',
+    )
+    project.mend("pyproject.toml", **A100)
+    assert "/numpy-1.26.4-" in (project.folder / "pixi.lock").read_text()
+    assert project.check("pyproject.toml", **A100)["verdict"] == "ok"
+
+
 def test_the_pin_is_changed_in_the_extra_that_has_it(make):
     project = make(Uv)
     project.sync = "uv sync --extra gpu"
@@ -288,12 +330,10 @@ def frameworks(report):
     return {each["name"]: each["version"] for each in report["facts"]["frameworks"]}
 
 
-def test_the_lock_that_pip_writes(make, index):
+def test_the_lock_that_pip_writes(make, index, tools):
     project = make(Project)
     indexes = f"-i {index}/simple --extra-index-url {index}/pytorch/cu126"
-    project.run(
-        f"{shutil.which('pip', path=project.variables['PATH'].split(':')[1])} lock {indexes} torch"
-    )
+    project.run(f"{tools}/pip lock {indexes} torch")
     report = project.check("pylock.toml", **PASCAL)
     assert (report["verdict"], frameworks(report)) == ("ok", {"torch": "2.9.1+cu126"})
 
