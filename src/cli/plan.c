@@ -27,6 +27,7 @@ static const Example examples[] = {
     {"whycuda plan 'torch==2.4.*' --gpu A100 --driver 470 --python-version 3.10",
      "Plan for another machine."},
     {"whycuda plan -r requirements.txt --installer uv", "Plan for the GPU packages of a project."},
+    {"whycuda plan 'pyproject.toml[gpu]'", "The same for a project with that extra."},
     {"whycuda plan torch --host a.json --host b.json", "Find one build for several machines."},
     {"whycuda plan --matrix jax", "List the builds that exist."},
     {0},
@@ -47,7 +48,8 @@ const Command plan_command = {
         "none of them. PACKAGE is a requirement as pip writes it. The tables cover the "
         "frameworks and what is built against them, such as vllm and flash-attn. Any other "
         "package is left to the installer, within the bounds that the GPU sets. "
-        "A plan that keeps the driver comes first. Where no plan "
+        "A project's file or lock may stand in its place, and the plan then changes that. A plan "
+        "that keeps the driver comes first. Where no plan "
         "exists, it says what collides.",
     .examples = examples,
     .run = run_plan,

@@ -144,7 +144,7 @@ static const char *survey_sites(Survey *survey) {
 }
 
 /* Commands name the active environment only where the plan is for it. */
-static Python environment_of(const Survey *survey) {
+static Python environment_of(const Survey *survey, const Python *of_project) {
     static const char *const installers[] = {"pip", "uv", "conda", "pixi"};
     const PlanRequest *request = survey->request;
     const Site *site = &survey->sites.items[0];
@@ -159,8 +159,14 @@ static Python environment_of(const Survey *survey) {
                     (installer >= INSTALLER_CONDA && installer != python.installer);
     if (is_other)
         python = (Python){.version = {site->python, "--python-version"}};
+    if (installer != python.installer)
+        python.project = (Project){0};
     python.installer = installer;
-    return python;
+    bool for_project = of_project->project.manager &&
+                       of_project->project.manager != MANAGER_PYLOCK &&
+                       (!request->installer || installer == of_project->installer);
+    return for_project && !str_equal(python.project.file, of_project->project.file) ? *of_project
+                                                                                    : python;
 }
 
 static const char *read_requirements(const PlanRequest *request, Requirements *requirements) {
@@ -202,7 +208,7 @@ const char *engine_plan(Arena *arena, const PlanRequest *request, PlanAnswer *an
     Survey survey = {arena, knowledge, request};
     const char *problem = tables_load(knowledge, request->machine.data);
     problem = problem ? problem : survey_sites(&survey);
-    Requirements requirements = {arena, knowledge, survey.sites, survey.variables};
+    Requirements requirements = {arena, knowledge, survey.sites, survey.variables, request->python};
     problem = problem ? problem : read_requirements(request, &requirements);
     if (problem)
         return problem;
@@ -221,10 +227,12 @@ const char *engine_plan(Arena *arena, const PlanRequest *request, PlanAnswer *an
                        knowledge,
                        requirements.requests,
                        survey.sites,
-                       environment_of(&survey),
+                       environment_of(&survey, &requirements.python),
                        .policy = requirements.policy,
                        .passed = requirements.passed,
                        .only_constrains = requirements.only_constrains};
+    /* A project's next resolution would not know of a file of constraints. */
+    input.only_constrains &= !input.python.project.manager;
     if (input.python.interpreter)
         input.installed = survey.installed;
     problem = plans_make(&input, &answer->plans);

@@ -3,7 +3,9 @@
 #include "base/path.h"
 #include "engine/tables.h"
 #include "packaging/url.h"
+#include "plan/platform.h"
 #include "plan/requirement.h"
+#include "project/project.h"
 
 #include <string.h>
 
@@ -13,7 +15,7 @@ typedef struct {
     const char *path;
     bool limits;
     int depth;
-} File;
+} RequirementsFile;
 
 static const char *refusal(Arena *arena, const char *text, const char *problem) {
     size_t length = strnlen(text, LONGEST_QUOTE + 1);
@@ -33,7 +35,7 @@ static const char *take_request(Requirements *requirements, PackageRequests *req
                : NULL;
 }
 
-const char *requirements_add(Requirements *requirements, const char *operand) {
+static const char *add_operand(Requirements *requirements, const char *operand) {
     Arena *arena = requirements->arena;
     ParsedRequirement parsed;
     const char *problem =
@@ -58,7 +60,8 @@ const char *requirements_add(Requirements *requirements, const char *operand) {
     return problem;
 }
 
-static const char *read_requirement(Requirements *requirements, const PipLine *line, File file) {
+static const char *read_requirement(Requirements *requirements, const PipLine *line,
+                                    RequirementsFile file) {
     Arena *arena = requirements->arena;
     ParsedRequirement parsed;
     const char *problem =
@@ -91,10 +94,10 @@ static const char *read_requirement(Requirements *requirements, const PipLine *l
     return take_request(requirements, &requirements->requests, &parsed);
 }
 
-static const char *read_file(Requirements *requirements, File file);
+static const char *read_file(Requirements *requirements, RequirementsFile file);
 
 static const char *include(Requirements *requirements, const PipLine *line, PipOption option,
-                           File from) {
+                           RequirementsFile from) {
     Arena *arena = requirements->arena;
     const char *name = option.value;
     if (str_starts(name, "file:///"))
@@ -107,8 +110,9 @@ static const char *include(Requirements *requirements, const PipLine *line, PipO
     if (line->unset && str_contains(name, "${"))
         return str_format(arena, "cannot follow '%s': %s is not set", line->text, line->unset);
     const char *path = path_join(arena, path_parent(arena, from.path), name);
-    return read_file(requirements,
-                     (File){str_copy(arena, path), option.kind == PIP_CONSTRAINTS, from.depth + 1});
+    return read_file(
+        requirements,
+        (RequirementsFile){str_copy(arena, path), option.kind == PIP_CONSTRAINTS, from.depth + 1});
 }
 
 static bool forbids_wheel_of_request(const Requirements *requirements, const char *list) {
@@ -122,7 +126,7 @@ static bool forbids_wheel_of_request(const Requirements *requirements, const cha
 }
 
 static const char *read_option(Requirements *requirements, PipLine line, PipOption option,
-                               File file) {
+                               RequirementsFile file) {
     Arena *arena = requirements->arena;
     if (strlen(line.text) > LONGEST_REQUEST)
         return str_format(arena, "its options are longer than the limit of %d characters",
@@ -141,7 +145,8 @@ static const char *read_option(Requirements *requirements, PipLine line, PipOpti
     return indexes_add(arena, &requirements->indexes, &line, option, &requirements->remarks);
 }
 
-static const char *read_line(Requirements *requirements, const PipLine *line, File file) {
+static const char *read_line(Requirements *requirements, const PipLine *line,
+                             RequirementsFile file) {
     requirements->lines += line->options.count ? line->options.count : 1;
     if (requirements->lines > MOST_LINES)
         return str_format(requirements->arena, "there are more requirements than the limit of %d",
@@ -154,7 +159,7 @@ static const char *read_line(Requirements *requirements, const PipLine *line, Fi
     return problem;
 }
 
-static const char *read_lines(Requirements *requirements, const char *text, File file) {
+static const char *read_lines(Requirements *requirements, const char *text, RequirementsFile file) {
     PipFile lines = {text, requirements->variables};
     const char *problem = NULL;
     for (bool more = true; more && !problem;) {
@@ -171,7 +176,7 @@ static const char *read_lines(Requirements *requirements, const char *text, File
     return problem;
 }
 
-static const char *read_file(Requirements *requirements, File file) {
+static const char *read_file(Requirements *requirements, RequirementsFile file) {
     if (++requirements->files > MOST_FILES || file.depth > DEEPEST)
         return str_format(requirements->arena,
                           "a file includes itself, or there are more requirements than the limit "
@@ -185,8 +190,71 @@ static const char *read_file(Requirements *requirements, File file) {
     return problem;
 }
 
+static const char *read_project_line(Requirements *requirements, const ProjectLine *from) {
+    Arena *arena = requirements->arena;
+    PipFile text = {from->text};
+    PipLine line;
+    size_t packages = requirements->packages.count, gpu_packages = requirements->gpu_packages.count;
+    const char *problem =
+        pip_file_next(arena, &text, &line)
+            ? read_line(requirements, &line, (RequirementsFile){".", from->limits, DEEPEST})
+            : NULL;
+    if (from->locked) {
+        requirements->packages.count = packages;
+        requirements->gpu_packages.count = gpu_packages;
+    }
+    return problem ? str_format(arena, "%s: %s", from->source, problem) : NULL;
+}
+
+static RecipeSource source_of_projects(Requirements *requirements) {
+    return (RecipeSource){requirements->arena, requirements->knowledge,
+                          tree_of_host(requirements->arena), &requirements->remarks};
+}
+
+/* The project decides the Python of every machine. */
+static const char *read_project(Requirements *requirements, const RecipeSource *source,
+                                ProjectQuestion question) {
+    const Site *first = requirements->sites.items;
+    ProjectRequirements project;
+    if (requirements->python.project.manager)
+        return "a plan is for one project; name only one of its files";
+    FOR_EACH (site, requirements->sites)
+        if (site->host.platform.arm != first->host.platform.arm ||
+            platform_is_windows(&site->host.platform) != platform_is_windows(&first->host.platform))
+            return "a project has other requirements on each platform; plan for each kind of "
+                   "machine alone";
+    if (requirements->python_is_named)
+        question.python = first->python;
+    const char *problem =
+        project_requirements(source, question, &first->host.platform, first->python, &project);
+    if (problem)
+        return problem;
+    requirements->python = project.python;
+    FOR_EACH (site, requirements->sites)
+        site->python = project.python.version.value;
+    FOR_EACH (line, project.lines)
+        problem = problem ? problem : read_project_line(requirements, line);
+    return problem;
+}
+
+const char *requirements_add(Requirements *requirements, const char *operand) {
+    RecipeSource source = source_of_projects(requirements);
+    ProjectQuestion question;
+    if (project_is_named(&source, operand, &question))
+        return read_project(requirements, &source, question);
+    /* Such a name would otherwise pass for that of a package. */
+    if (str_ends(operand, ".toml") || str_ends(operand, "uv.lock") ||
+        str_starts(operand, "environment.y"))
+        return str_format(requirements->arena, "%s is no project's file that can be read", operand);
+    return add_operand(requirements, operand);
+}
+
 const char *requirements_read(Requirements *requirements, const char *path) {
-    return read_file(requirements, (File){path});
+    RecipeSource source = source_of_projects(requirements);
+    ProjectQuestion question;
+    return project_is_named(&source, path, &question)
+               ? read_project(requirements, &source, question)
+               : read_file(requirements, (RequirementsFile){path});
 }
 
 static void state_others(Requirements *requirements, StrList names, size_t most, const char *why) {

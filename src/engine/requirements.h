@@ -1,14 +1,18 @@
-/* What a plan is asked for: operands, and requirements files with those that they include. */
+/* What a plan is asked for: operands, projects' files, and requirements files with those that they
+ * include. */
 #pragma once
 
+#include "facts/target.h"
 #include "plan/indexes.h"
 
-/* Start with the first four. */
+/* Start with the first five. */
 typedef struct {
     Arena *arena;
     Knowledge *knowledge;
-    Sites sites;         /* decide the markers */
-    Variables variables; /* for ${NAME} */
+    Sites sites;          /* decide the markers */
+    Variables variables;  /* for ${NAME} */
+    bool python_is_named; /* so that a project cannot choose another */
+    Python python;        /* of a project whose file was read */
     PackageRequests requests;
     IndexPolicy policy;
     Gaps remarks;         /* lines that could change the builds, and that the plan does not go by */

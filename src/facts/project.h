@@ -38,6 +38,7 @@ typedef struct {
     bool has_source;        /* ... and says where it is to come from ... */
     bool has_marker;        /* ... or on which platforms */
     ProjectSection section; /* that names it, or the package that brings it */
+    const char *chooses;    /* the package of conda's whose build it is there to choose; or NULL */
     VEC(Demand) demands;    /* of other packages than the project's own */
 } ProjectPackage;
 

@@ -184,19 +184,18 @@ static void sort_removal(Sorting *sorting, const FixStep *step, const char *name
         }
 }
 
-/* These choose a build of PyTorch's own channel, and would hold any other back. */
+/* What chose the present build would hold any other back. */
 static void delete_choosers(Sorting *sorting) {
-    static const char *const choosers[] = {"pytorch-cuda", "cpuonly", "pytorch-cpu",
-                                           "pytorch-mutex"};
     ProjectEdit *edit = sorting->edit;
     const PackageFormat conda = FORMAT_CONDA;
-    bool changes = some_step_names(sorting, FIX_REMOVE, "pytorch", &conda);
-    FOR_EACH (addition, edit->additions)
-        changes |= addition->conda && str_equal(addition->name, "pytorch");
-    for (size_t i = 0; changes && i < ARRAY_COUNT(choosers); i++) {
-        const ProjectPackage *known = known_as(sorting->project, choosers[i], true);
-        if (known && known->declared && !some_step_names(sorting, FIX_INSTALL, known->name, &conda))
-            VEC_PUSH(edit->arena, edit->deleted, known);
+    FOR_EACH (package, sorting->project->packages) {
+        if (!package->chooses || some_step_names(sorting, FIX_INSTALL, package->name, &conda))
+            continue;
+        bool changes = some_step_names(sorting, FIX_REMOVE, package->chooses, &conda);
+        FOR_EACH (addition, edit->additions)
+            changes |= addition->conda && str_equal(addition->name, package->chooses);
+        if (changes)
+            VEC_PUSH(edit->arena, edit->deleted, package);
     }
 }
 

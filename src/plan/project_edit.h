@@ -25,7 +25,8 @@ typedef struct {
     Arena *arena;
     JoinWords *join;
     Python python;
-    bool installed; /* else there is only the file, and nothing to sync */
+    bool installed; /* else there is only the file */
+    bool syncs;     /* the environment is to be brought up to date, and not the lock alone */
 
     VEC(Addition) additions;
     KnownPackages deleted;     /* from the file */

@@ -18,7 +18,7 @@ const char *edit_file_name(const ProjectEdit *edit);
 const char *edit_string(Arena *arena, const char *text);
 /* As it is where it can be a bare key or word, else such a string. */
 const char *edit_word(Arena *arena, const char *text);
-/* "pytorch-cu126". */
+/* Its owner and its last folder: "example-cu126". */
 const char *index_name(Arena *arena, const char *url);
 /* Whether it is one of NVIDIA's, which serve any Python. */
 bool is_library_wheel(const Addition *addition);

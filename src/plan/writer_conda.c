@@ -65,6 +65,10 @@ void write_for_conda(ProjectEdit *edit) {
     Arena *arena = edit->arena;
     FixStep plain = {FIX_INSTALL, .format = FORMAT_CONDA, .how = edit->conda,
                      .python = edit->python};
+    if (!edit->installed && edit->first.count) {
+        edit_line(edit, "# In the environment, once it is active:");
+        steps_extend(arena, &edit->written, edit->first);
+    }
     bool changes = write_lines(edit) || edit->restored.count;
     StrList words = {0};
     VEC_PUSH(arena, words, installer_arguments(arena, &plain, false).items[0]);

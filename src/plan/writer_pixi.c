@@ -83,9 +83,12 @@ static bool opens_group(const ProjectEdit *edit, const Addition *addition) {
 
 static void write_lines(ProjectEdit *edit) {
     bool overrides = edit->dropped.count, any = edit->find_links;
+    StrList unisolated = {0};
     FOR_EACH (addition, edit->additions) {
         overrides |= addition->overrides;
-        any |= takes_lines(addition);
+        any |= takes_lines(addition) || addition->no_isolation;
+        if (addition->no_isolation)
+            VEC_PUSH(edit->arena, unisolated, edit_string(edit->arena, addition->name));
     }
     if (!any && !overrides)
         return;
@@ -98,10 +101,12 @@ static void write_lines(ProjectEdit *edit) {
             if (go_together(addition, first))
                 write_entry(edit, addition, addition->index);
     }
-    if (edit->find_links) {
+    if (edit->find_links || unisolated.count)
         write_header(edit, (ProjectSection){0}, "pypi-options");
+    if (edit->find_links)
         edit_line(edit, "find-links = [{ url = %s }]", edit_string(edit->arena, edit->find_links));
-    }
+    if (unisolated.count)
+        edit_line(edit, "no-build-isolation = [%s]", str_join(edit->arena, unisolated, ", "));
     if (overrides)
         write_header(edit, (ProjectSection){0}, "pypi-options.dependency-overrides");
     FOR_EACH (addition, edit->additions)
@@ -150,7 +155,7 @@ void write_for_pixi(ProjectEdit *edit) {
     KnownPackages again = edit->reinstalled;
     FOR_EACH (package, edit->restored)
         VEC_PUSH(arena, again, *package);
-    if (!edit->installed)
+    if (!edit->syncs)
         edit_run(edit, str_words(arena, "pixi lock", " "));
     else if (edit->additions.count || edit->deleted.count || edit->removals.count)
         run_in_environment(edit, "pixi install", (KnownPackages){0});

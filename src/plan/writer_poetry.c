@@ -1,4 +1,5 @@
 /* Poetry's commands make every change that Poetry can. It has no overrides. */
+#include "plan/arguments.h"
 #include "plan/writer_managers.h"
 
 static void remove_declaration(ProjectEdit *edit, const ProjectPackage *package) {
@@ -50,6 +51,13 @@ void write_for_poetry(ProjectEdit *edit) {
     Arena *arena = edit->arena;
     StrList install = str_words(arena, "poetry install --no-root", " ");
     bool changes = edit->deleted.count || edit->restored.count;
+    FOR_EACH (step, edit->first) {
+        StrList words = installer_arguments(arena, step, false);
+        VEC_INSERT(arena, words, 0, "run");
+        VEC_INSERT(arena, words, 0, "poetry");
+        if (!edit->installed)
+            edit_run(edit, words);
+    }
     edit_remind_of_python(edit);
     FOR_EACH (package, edit->deleted)
         remove_declaration(edit, *package);
@@ -74,7 +82,7 @@ void write_for_poetry(ProjectEdit *edit) {
         select_section(arena, &install, (*package)->section);
     if (changes)
         steps_extend(arena, &edit->written, edit->removals);
-    if (changes && edit->installed)
+    if (changes && edit->syncs)
         edit_run(edit, install);
     edit_run_despite_manager(edit, "Poetry");
 }

@@ -17,7 +17,8 @@ static bool concerns_manager(const ProjectEdit *edit) {
 }
 
 /* Returns whether the manager's commands are among those written. */
-static bool write_batch(Arena *arena, FixSteps batch, JoinWords *join, FixSteps *written) {
+static bool write_batch(Arena *arena, FixSteps batch, JoinWords *join, bool compiles,
+                        FixSteps *written) {
     static void (*const writers[])(ProjectEdit *) = {[MANAGER_UV] = write_for_uv,
                                                      [MANAGER_POETRY] = write_for_poetry,
                                                      [MANAGER_PIXI] = write_for_pixi,
@@ -28,6 +29,7 @@ static bool write_batch(Arena *arena, FixSteps batch, JoinWords *join, FixSteps 
         steps_extend(arena, written, batch);
         return false;
     }
+    edit.syncs = edit.installed || compiles;
     if (edit.installed)
         steps_extend(arena, written, edit.first);
     writers[edit.python.project.manager](&edit);
@@ -37,10 +39,14 @@ static bool write_batch(Arena *arena, FixSteps batch, JoinWords *join, FixSteps 
 }
 
 /* Steps that follow each other become one change, since a part of it may have no solution. What is
- * compiled needs the rest to be there, and so starts another. */
+ * compiled needs the rest to be there, and so starts another; and it is installed at once, while
+ * the variables for its build are set. */
 FixSteps steps_for_project(Arena *arena, FixSteps steps, JoinWords *join) {
     FixSteps written = {0};
     const char *file = NULL;
+    bool compiles = false;
+    FOR_EACH (step, steps)
+        compiles |= step->how.no_isolation || step->how.from_source;
     for (size_t first = 0, end = 0; first < steps.count; first = end) {
         FixStep *step = &steps.items[first];
         end = first + 1;
@@ -51,7 +57,8 @@ FixSteps steps_for_project(Arena *arena, FixSteps steps, JoinWords *join) {
         while (end < steps.count && is_managed(&steps.items[end]) &&
                !steps.items[end].how.no_isolation)
             end++;
-        if (write_batch(arena, (FixSteps){step, end - first, end - first}, join, &written))
+        if (write_batch(arena, (FixSteps){step, end - first, end - first}, join, compiles,
+                        &written))
             file = step->python.project.file;
     }
     StrList words = {0};

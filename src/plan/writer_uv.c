@@ -113,7 +113,7 @@ static bool add_requirements(ProjectEdit *edit) {
     size_t sections = 0;
     FOR_EACH (addition, edit->additions)
         sections += opens_section(edit, addition);
-    bool syncs = edit->installed && sections == 1 && !edit->removals.count &&
+    bool syncs = edit->syncs && sections == 1 && !edit->removals.count &&
                  !edit->reinstalled.count && !edit->restored.count;
     FOR_EACH (addition, edit->additions) {
         if (!opens_section(edit, addition))
@@ -170,6 +170,6 @@ void write_for_uv(ProjectEdit *edit) {
     if (!edit->additions.count && (edit->deleted.count || edit->dropped.count))
         edit_run(edit, str_words(edit->arena, "uv lock", " "));
     steps_extend(edit->arena, &edit->written, edit->removals);
-    if (edit->installed)
+    if (edit->syncs)
         sync(edit);
 }

@@ -127,6 +127,7 @@ const char *project_collect(const RecipeSource *source, ProjectQuestion question
                  "the machine is not Linux on x86-64, whose builds the tables list");
     } else {
         state_frameworks(&stating);
+        state_extensions(&stating);
         state_rest(&stating);
         doubt_overlaps(&stating);
         state_packages(&stating);

@@ -89,8 +89,10 @@ static const char *all_asked_of(const Stating *stating, const Listed *listed, co
         if (other->limits || listed_framework(stating->knowledge, other) ||
             strlist_contains(stating->understood, other->name))
             continue;
-        open |=
-            follows ? primary && !str_equal(other->specifier, "") : !is_harmless(stating, other);
+        if (follows && !is_extension(stating->knowledge, other->name))
+            open |= primary && !str_equal(other->specifier, "");
+        else
+            open |= !is_harmless(stating, other);
     }
     const Clause *pin = specifier_pin(specifier_read(arena, asked));
     return pin || (!open && !stating->selection.listing.unread.count) ? asked : NULL;
@@ -141,8 +143,7 @@ static Origin origin_by_name(const Stating *stating, const Listed *listed, const
     return (Origin){is_bare && !variant.kind ? "none" : NULL, variant};
 }
 
-/* The tables have their wheels on PyPI, and no builds from elsewhere. */
-static bool is_from_pypi(const Stating *stating, const Listed *listed) {
+bool is_from_pypi(const Stating *stating, const Listed *listed) {
     const Listing *listing = &stating->selection.listing;
     if (listed->conda || listed->url || str_contains(listed_release(stating->arena, listed), "+"))
         return false;
@@ -166,12 +167,17 @@ static bool is_final(Arena *arena, const char *release) {
     return !release || (pep440_parse(arena, release, &version) && !pep440_is_prerelease(&version));
 }
 
+const char *requirer_of(const Stating *stating, const char *name) {
+    FOR_EACH (other, stating->selection.packages)
+        if (strlist_contains(other->needs, name))
+            return other->name;
+    return NULL;
+}
+
 static void state_without_cuda(Stating *stating, Component component, VariantKind kind) {
     component.has_cuda = flag_of(false, component.version.source);
     component.accelerator = kind == VARIANT_ROCM ? "ROCm" : NULL;
-    FOR_EACH (other, stating->selection.packages)
-        if (strlist_contains(other->needs, component.package))
-            component.required_by = other->name;
+    component.required_by = requirer_of(stating, component.package);
     add_component(stating, component);
 }
 
@@ -312,8 +318,7 @@ void state_frameworks(Stating *stating) {
     StrList names = planned_frameworks(knowledge);
     add_implied_primary(stating);
     FOR_EACH (listed, stating->selection.packages)
-        if (listed->conda &&
-            matches_any(listed->name, "pytorch-cuda pytorch-gpu pytorch-cpu pytorch-mutex cpuonly"))
+        if (listed_chooses(listed))
             VEC_PUSH(arena, stating->understood, listed->name);
     FOR_EACH (name, names)
         FOR_EACH (listed, stating->selection.packages) {
@@ -329,6 +334,7 @@ void state_frameworks(Stating *stating) {
         }
     const Component *primary = target_component(stating->target, primary_framework(knowledge));
     FOR_EACH (listed, stating->selection.packages)
-        if (primary && !listed->limits && is_companion(knowledge, listed->name))
+        if (primary && !listed->limits && is_companion(knowledge, listed->name) &&
+            !is_extension(knowledge, listed->name))
             state_companion(stating, listed, primary);
 }

@@ -1,6 +1,7 @@
 #include "project/managed.h"
 
 #include "base/path.h"
+#include "project/origin.h"
 
 static void declare(Arena *arena, Project *project, Map *seen, const Listing *listing) {
     FOR_EACH (listed, listing->packages) {
@@ -11,7 +12,8 @@ static void declare(Arena *arena, Project *project, Map *seen, const Listing *li
         VEC_PUSH(arena, project->packages,
                  (ProjectPackage){listed->name, .conda = listed->conda, .declared = true,
                                   .has_source = listed->has_source || listed->url,
-                                  .has_marker = listed->has_marker, .section = listed->section});
+                                  .has_marker = listed->has_marker, .section = listed->section,
+                                  .chooses = listed_chooses(listed)});
     }
 }
 

@@ -84,6 +84,11 @@ static Origin of_lock(Knowledge *knowledge, const Listed *listed) {
     return of_variant(variant);
 }
 
+const char *listed_chooses(const Listed *listed) {
+    static const char choosers[] = "pytorch-cuda pytorch-gpu pytorch-cpu pytorch-mutex cpuonly";
+    return listed->conda && matches_any(listed->name, choosers) ? "pytorch" : NULL;
+}
+
 static Version pinned_series(Arena *arena, const Listed *listed) {
     const Clause *pin = listed ? specifier_pin(specifier_read(arena, listed->specifier)) : NULL;
     return pin ? version_prefix(pep440_numbers(&pin->bound), 2) : (Version){0};

@@ -12,4 +12,6 @@ typedef struct {
 
 /* For that framework, or one of its companions. */
 Origin origin_of(Knowledge *knowledge, const Selection *selection, const Listed *listed);
+/* The package of conda's whose build this one is there to choose; or NULL. */
+const char *listed_chooses(const Listed *listed);
 bool index_is_pypi(Knowledge *knowledge, const char *url);

@@ -34,8 +34,15 @@ bool needs_primary(const Stating *stating, const Listed *listed);
 
 /* frameworks.c */
 void state_frameworks(Stating *stating);
+/* The tables have the wheels that are on PyPI, and no builds from elsewhere. */
+bool is_from_pypi(const Stating *stating, const Listed *listed);
+/* One package of a lock that requires it, or NULL. */
+const char *requirer_of(const Stating *stating, const char *name);
 /* Whether a lock has a wheel that can be installed. If not, that is stated. */
 bool confirm_wheel(Stating *stating, const Listed *listed);
+
+/* extensions.c, once the frameworks are stated. */
+void state_extensions(Stating *stating);
 
 /* libraries.c: where a framework's CUDA libraries and its numpy come from. */
 void state_libraries(Stating *stating, const Listed *listed, const Build *build,

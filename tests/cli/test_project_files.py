@@ -428,10 +428,27 @@ def test_a_python_must_suit_the_file_and_the_target(whycuda, tmp_path):
         assert why in whycuda.run("check", target, "--python-version=3.9", statuses=[2]).stderr
 
 
-@pytest.mark.parametrize("command", ["check", "snapshot"])
+@pytest.mark.parametrize("command", ["check", "plan", "snapshot"])
 def test_the_password_of_an_index_is_not_printed(whycuda, tmp_path, command):
     index = uv_index("cu128", explicit=False).replace("//", "//me:hunter2@")
     (tmp_path / "pyproject.toml").write_text(pyproject("torch==2.11.0", more=index))
     flags = ["--gpu=V100", "--driver=535", "--format=all"] if command != "snapshot" else []
     done = whycuda.run(command, tmp_path / "pyproject.toml", *flags, statuses=[0, 1])
     assert "2.11.0" in done.stdout and "hunter2" not in done.stdout + done.stderr
+
+
+@pytest.mark.parametrize(
+    ("name", "version", "machine", "verdict", "problems"),
+    [
+        ("vllm", "0.10.0", A100, "ok", []),
+        ("xformers", "0.0.31", A100, "ok", []),
+        ("xformers", "0.0.31", V100, "broken", ["gpu-too-old"]),
+        ("xformers", "0.0.28", A100, "broken", ["package-mismatch"]),
+        ("bitsandbytes", "0.46.1", V100, "ok", []),
+        ("flash-attn", "2.8.3", A100, "unknown", []),
+        ("flash-attn", "2.8.3", V100, "broken", ["gpu-too-old"]),
+    ],
+)
+def test_an_extension_is_judged_by_its_own_row(check, name, version, machine, verdict, problems):
+    report = check("uv.lock", with_torch(name, version), **machine)
+    assert (report["verdict"], report.problems) == (verdict, problems)

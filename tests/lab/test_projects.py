@@ -403,3 +403,21 @@ def test_a_real_lock_gets_a_cudnn_for_an_old_gpu(make):
     project.run("uv lock")
     project.mend("uv.lock", gpu="V100", driver="570")
     assert project.check("uv.lock", gpu="V100", driver="570")["verdict"] == "ok"
+
+
+def test_a_real_lock_of_vllm_is_moved_to_a_release_for_an_old_gpu(make):
+    project = make(Project)
+    project.sync = "uv lock --check"
+    project.write("pyproject.toml", project.table(["vllm"]))
+    project.run("uv lock")
+    project.mend("uv.lock", gpu="V100", driver="570")
+    assert project.check("uv.lock", gpu="V100", driver="570").problems == []
+
+
+def test_the_plan_for_a_pyproject_can_be_locked(make):
+    project = make(Project)
+    project.write("pyproject.toml", project.table(["torch<2.11", "torchvision", "tqdm"]))
+    machine = ["--gpu=V100", "--driver=535"]
+    printed = project.whycuda.run("plan", "pyproject.toml", *machine, cwd=project.folder).stdout
+    apply_fix([line[6:] for line in printed.split("\n\n")[1].splitlines()], project.run)
+    assert project.check("uv.lock", gpu="V100", driver="535")["verdict"] == "ok"
