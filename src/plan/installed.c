@@ -2,6 +2,7 @@
 
 #include "packaging/name.h"
 #include "packaging/specifier.h"
+#include "plan/dependents.h"
 
 #include <string.h>
 
@@ -97,6 +98,18 @@ PackageList holders_against(const Planner *planner, const char *name, const char
                 VEC_PUSH(arena, holders, dependent);
         }
     return holders;
+}
+
+const Component *needed_and_overwritten(const Planner *planner, const Finding *finding,
+                                        const char *wheel) {
+    Facts facts = *planner->facts;
+    Planner narrowed = *planner;
+    narrowed.facts = &facts;
+    facts.target.components = (Components){0};
+    FOR_EACH (component, planner->facts->target.components)
+        if (!component->dispensable)
+            VEC_PUSH(planner->arena, facts.target.components, *component);
+    return overwritten_by_wheel(&narrowed, finding, wheel);
 }
 
 PackageList rival_wheels_of(const Planner *planner, const Package *wheel) {

@@ -21,5 +21,8 @@ typedef VEC(const Package *) PackageList;
 /* The packages that accept the present release of `name` and not `release`, and then those that
  * constrain these in turn. */
 PackageList holders_against(const Planner *planner, const char *name, const char *release);
+/* As overwritten_by_wheel(), where the environment does not start without that component. */
+const Component *needed_and_overwritten(const Planner *planner, const Finding *finding,
+                                        const char *wheel);
 /* The wheels for another CUDA that install the same files as this one. */
 PackageList rival_wheels_of(const Planner *planner, const Package *wheel);

@@ -1,5 +1,6 @@
 #include "plan/order.h"
 
+#include "packaging/name.h"
 #include "plan/dependents.h"
 
 typedef struct {
@@ -7,11 +8,6 @@ typedef struct {
     Arena *arena;
     Order order;
 } Draft;
-
-static const char *pin_of(Arena *arena, const Package *package) {
-    return str_format(arena, package->from_conda ? "%s=%s" : "%s==%s", package->name,
-                      package->release);
-}
 
 static void add_note(Draft *draft, const char *note) {
     strlist_add_unique(draft->arena, &draft->order.notes, note);
@@ -28,7 +24,8 @@ static void remove_unless_required(Draft *draft, const char *name, StrList leavi
 }
 
 static void force(Draft *draft, const Package *package) {
-    strlist_add_unique(draft->arena, &draft->order.forced, pin_of(draft->arena, package));
+    strlist_add_unique(draft->arena, &draft->order.forced,
+                       str_format(draft->arena, "%s==%s", package->name, package->release));
 }
 
 static bool remove_rivals(Draft *draft, const Package *wheel) {
@@ -45,7 +42,7 @@ static void remove_other_intruders(Draft *draft, const Finding *finding) {
         PackageList rivals = rival_wheels_of(planner, wheel);
         if (rivals.count == 1 && required_by(planner, wheel->name, (StrList){0}) &&
             !required_by(planner, rivals.items[0]->name, (StrList){0}) &&
-            !overwritten_by_wheel(planner, finding, wheel->name) && remove_rivals(draft, wheel))
+            !needed_and_overwritten(planner, finding, wheel->name) && remove_rivals(draft, wheel))
             force(draft, wheel);
     }
 }
@@ -74,14 +71,16 @@ static void add_wheel(Draft *draft, const Finding *finding, const char *asked) {
 }
 
 static void add_reinstall(Draft *draft, const Remedy *remedy, const char *requirement) {
+    Arena *arena = draft->arena;
     const Package *present =
-        target_package(&draft->planner->facts->target, requirement_name(draft->arena, requirement));
+        target_package(&draft->planner->facts->target,
+                       package_name_normal(arena, requirement, package_name_length(requirement)));
     if (present && remedy->kind == REMEDY_REINSTALL)
         remove_rivals(draft, present);
     /* Without its version, conda would take the newest. */
-    bool open =
-        present && present->from_conda && remedy->conda && !*requirement_specifier(requirement);
-    VEC_PUSH(draft->arena, draft->order.forced, open ? pin_of(draft->arena, present) : requirement);
+    if (present && present->from_conda && remedy->conda && !*requirement_specifier(requirement))
+        requirement = str_format(arena, "%s=%s", requirement, present->release);
+    VEC_PUSH(arena, draft->order.forced, requirement);
 }
 
 /* An installer that is given the holder of a pin looks for a release of it that fits. Another
@@ -114,11 +113,13 @@ static void mind_holders(Draft *draft, const char *requirement, bool resolves) {
 }
 
 static void add_unwanted(Draft *draft, const Remedy *remedy) {
+    /* Their files can override what a package requires. */
+    Manager manager = draft->planner->facts->target.python.project.manager;
     FOR_EACH (name, remedy->unwanted) {
         bool returns = false;
         FOR_EACH (requirement, remedy->packages)
             returns |= str_equal(requirement_name(draft->arena, *requirement), *name);
-        if (returns)
+        if (returns || manager == MANAGER_UV || manager == MANAGER_PIXI)
             VEC_PUSH(draft->arena, draft->order.removed, *name);
         else
             remove_unless_required(draft, *name, remedy->unwanted);

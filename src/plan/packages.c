@@ -2,7 +2,6 @@
 
 #include "base/path.h"
 #include "knowledge/library_wheels.h"
-#include "plan/dependents.h"
 #include "plan/install.h"
 #include "plan/order.h"
 #include "plan/source.h"
@@ -262,7 +261,7 @@ static const char *words_instead(const Planner *planner, const Finding *finding,
     FOR_EACH (requirement, remedy->packages) {
         const char *name = requirement_name(arena, *requirement);
         const Package *present = target_package(&planner->facts->target, name);
-        const Component *user = overwritten_by_wheel(planner, finding, name);
+        const Component *user = needed_and_overwritten(planner, finding, name);
         if (user)
             return str_format(arena,
                               "If you use %s, give it an environment of its own: the %s that it "
@@ -291,11 +290,8 @@ static void place_order(Trial *trial) {
         VEC_PUSH(arena, trial->requirements, *requirement);
 }
 
-/* A rival that must stay leaves a warning where there was an error, which is still a gain. */
-static bool is_worth_offering(const Trial *trial, const Fix *fix) {
-    bool rival_stays = trial->order.removed.count < trial->remedy->unwanted.count;
-    return fix->checked || !trial->changed ||
-           (rival_stays && trial->finding->severity == SEVERITY_ERROR);
+static bool rival_stays(const Trial *trial) {
+    return trial->order.removed.count < trial->remedy->unwanted.count;
 }
 
 bool plan_packages(const Planner *planner, const Finding *finding, const Remedy *remedy, Fix *fix) {
@@ -308,6 +304,13 @@ bool plan_packages(const Planner *planner, const Finding *finding, const Remedy 
     Trial trial = {planner, finding, remedy, .facts = *planner->facts,
                    .last_cudnn = host_last_cudnn(planner->knowledge, &host)};
     place_order(&trial);
+    /* Only where the wrong one came last is there anything to gain. */
+    if (rival_stays(&trial) && finding->severity != SEVERITY_ERROR) {
+        fix->summary =
+            str_format(planner->arena, "Reinstall %s after each install of the other; %s",
+                       finding->package, str_join(planner->arena, trial.order.notes, "; "));
+        return true;
+    }
     if (remedy->kind != REMEDY_REBUILD) {
         apply_to_libraries(&trial);
         apply_to_packages(&trial);
@@ -317,7 +320,7 @@ bool plan_packages(const Planner *planner, const Finding *finding, const Remedy 
                                   trial.last_cudnn.text);
     fix->steps = steps_of_trial(&trial, &host);
     fix->checked = trial.changed && fix_mends(planner, finding, &trial.facts);
-    bool offered = is_worth_offering(&trial, fix);
+    bool offered = fix->checked || !trial.changed || rival_stays(&trial);
     FOR_EACH (note, trial.order.notes)
         fix->summary = str_format(planner->arena, "%s; %s", fix->summary, *note);
     fix->strands = trial.order.strands;

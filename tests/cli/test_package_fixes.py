@@ -168,3 +168,22 @@ def test_a_library_comes_from_the_wheel_that_holds_that_name(world, soname, requ
     commands = world.check(gpu="A100", driver="580").commands("library-missing")
     assert commands[:1] == ([f"{PIP} install {requirement}"] if requirement else [])
     assert not folder or f"{SITE}/nvidia/{folder}/lib" in commands[1]
+
+
+def test_the_environments_own_library_is_mended_though_the_machine_has_a_fitting_one(world):
+    world.torch(cudnn="9.5.0")
+    require_cudnn(world, "==9.5.0.50")
+    world.distribution("nvidia-cudnn-cu12", "9.1.0.70")
+    world.cudnn("nvidia/cudnn/lib", "9.1.0")
+    world.cudnn("/usr/lib", "9.8.0")
+    assert fixes(world.check(), "library-version-mismatch") == [
+        (True, f"{PIP} install nvidia-cudnn-cu12==9.5.0.50")
+    ]
+
+
+def test_a_rival_that_a_package_requires_is_not_removed(world):
+    for name in ("onnxruntime", "onnxruntime-gpu"):
+        world.distribution(name, "1.20.1")
+    world.distribution("faster-whisper", "1.0", ["onnxruntime"])
+    [fix] = world.check().finding("package-mismatch")["fixes"]
+    assert fix["commands"] == [] and "since faster-whisper requires it" in fix["summary"]

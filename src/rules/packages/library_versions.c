@@ -1,6 +1,7 @@
 /* Libraries that load, but are not the ones that the rest of the stack was built for. */
 #include "base/path.h"
 #include "knowledge/cuda.h"
+#include "knowledge/library_wheels.h"
 #include "rules/packages/stack.h"
 #include "rules/rules.h"
 
@@ -13,6 +14,15 @@ typedef struct {
 static const char *copy_title(Arena *arena, const Library *library, const OtherCopy *copy) {
     Library other = {.name = library->name, .kind = library->kind, .version = copy->version};
     return library_title(arena, &other);
+}
+
+/* Where a package loads its environment's own copy, that one is to be mended, whatever else the
+ * machine has. */
+static const OtherCopy *if_it_is_meant(const Case *c, const OtherCopy *copy) {
+    const char *prefix = c->judge->facts->target.python.prefix;
+    bool loads_own = prefix && c->component->is_package && !c->library->variable &&
+                     path_within(c->library->path, prefix);
+    return copy && loads_own && !path_within(copy->path, prefix) ? NULL : copy;
 }
 
 /* `fault` continues the library's title. With a right copy installed, the search path is the cause;
@@ -80,7 +90,8 @@ static bool judge_unresolved(const Case *c) {
             lack = other;
     bool system = str_starts(lack->name, "GLIBC") || str_starts(lack->name, "CXXABI") ||
                   str_starts(lack->name, "GCC_");
-    const OtherCopy *right = system && !library->variable ? NULL : satisfying_copy(library);
+    const OtherCopy *right =
+        system && !library->variable ? NULL : if_it_is_meant(c, satisfying_copy(library));
     Finding *finding =
         report_wrong_copy(c, system ? CAUSE_SYSTEM_RUNTIME_TOO_OLD : CAUSE_LIBRARY_VERSION_MISMATCH,
                           lack->need == NEED_FOR_SOME ? SEVERITY_WARNING : SEVERITY_ERROR, right,
@@ -120,7 +131,7 @@ static bool judge_cudnn_version(const Case *c) {
     const OtherCopy *right = NULL;
     FOR_EACH (other, library->others)
         if (!right && other->same_soname && cudnn_fits(component, other->version))
-            right = other;
+            right = if_it_is_meant(c, other);
     Version wanted = version_prefix(component->cudnn.value, 2);
     Variables variables = c->judge->facts->host.variables;
     const char *skip =
@@ -160,10 +171,25 @@ static StrList rival_wheels(const Case *c) {
 
 static void remedy_other_cuda(const Case *c, Finding *finding) {
     StrList rivals = rival_wheels(c);
-    remedy_library_package(c->judge, finding, c->component, c->library, false);
+    Version cuda = c->component->cuda.value;
+    /* Where the very name is another CUDA's, the wheel would be the one that is there. */
+    if (!version_compare(wheel_with_library(c->judge->knowledge, c->library->name, cuda).cuda,
+                         cuda))
+        remedy_library_package(c->judge, finding, c->component, c->library, false);
     if (rivals.count > 1)
         finding_evidence(c->judge, finding, "packages", NULL, "%s write the same files",
                          str_enumerate(c->judge->arena, rivals));
+}
+
+/* What loads libraries ahead by a pattern may take in another CUDA's too, and never call it. */
+static bool lies_beside_own(const Case *c) {
+    Arena *arena = c->judge->arena;
+    const char *own = library_soname(c->judge->knowledge, library_stem(arena, c->library->name),
+                                     c->component->cuda.value);
+    FOR_EACH (other, c->component->libraries)
+        if (other != c->library && other->state == LIBRARY_OK && str_equal(other->name, own))
+            return c->library->route == ROUTE_PATH;
+    return false;
 }
 
 static bool judge_cuda_version(const Case *c) {
@@ -171,7 +197,7 @@ static bool judge_cuda_version(const Case *c) {
     const Library *library = c->library;
     Version stack = c->component->cuda.value;
     if (library->own || !version_known(library->cuda) || !version_known(stack) ||
-        same_cuda_family(library->cuda, stack))
+        same_cuda_family(library->cuda, stack) || lies_beside_own(c))
         return false;
     EffectiveDriver driver = effective_driver(judge, c->component);
     bool cannot_run = driver_is_below(judge, &driver, library->cuda),
@@ -191,7 +217,7 @@ static bool judge_cuda_version(const Case *c) {
     FOR_EACH (other, library->others)
         if (!right && severity != SEVERITY_NOTE && other->same_soname &&
             version_known(other->cuda) && same_cuda_family(other->cuda, stack))
-            right = other;
+            right = if_it_is_meant(c, other);
     const char *effect = cannot_run                  ? ", and the driver cannot run that"
                          : severity == SEVERITY_NOTE ? ", but the driver runs both"
                                                      : "";

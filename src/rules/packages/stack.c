@@ -1,7 +1,9 @@
 #include "rules/packages/stack.h"
 
+#include "base/path.h"
 #include "knowledge/cuda.h"
 #include "knowledge/library_wheels.h"
+#include "packaging/name.h"
 #include "rules/containers/recipes.h"
 
 #include <string.h>
@@ -189,6 +191,16 @@ static const char *conda_requirement(Arena *arena, const Library *library) {
                : library->kind.conda;
 }
 
+/* conda-forge may have the link in one package, and the file that it leads to in another. */
+static void add_conda_holders(Judge *judge, const Library *library, StrList *names) {
+    const char *longer = str_format(judge->arena, "%s.", library->name);
+    FOR_EACH (package, judge->facts->target.packages)
+        FOR_EACH (file, package->native_files)
+            if (str_ends(package->source, ".json") && str_starts(path_name(*file), longer))
+                strlist_add_unique(judge->arena, names,
+                                   conda_package_name(judge->arena, package->source));
+}
+
 void remedy_library_package(Judge *judge, Finding *finding, const Component *component,
                             const Library *library, bool over) {
     Arena *arena = judge->arena;
@@ -222,7 +234,11 @@ void remedy_library_package(Judge *judge, Finding *finding, const Component *com
     VEC_PUSH(arena, remedy.packages, package);
     if (remedy.conda && !library->package && version_known(component->cuda.value) && !in_toolkit)
         VEC_PUSH(arena, remedy.packages,
-                 str_format(arena, "cuda-version=%s", component->cuda.value.text));
+                 str_format(arena, "%s=%s",
+                            component->cuda.value.part[0] < 12 ? "cudatoolkit" : "cuda-version",
+                            component->cuda.value.text));
+    if (remedy.conda && library->package)
+        add_conda_holders(judge, library, &remedy.packages);
     remedy.summary = library->package ? "Reinstall the package that it belongs to"
                                       : str_format(arena, "Install the %s that %s asks for",
                                                    library->kind.title, component->name);
