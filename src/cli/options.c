@@ -35,7 +35,7 @@ static const Option options[OPTION_COUNT] = {
     [OPTION_REQUIREMENT] = {"--requirement", "-r", "FILE",
                             "plan for the GPU packages of a requirements file"},
     [OPTION_PYTHON_VERSION] = {"--python-version", NULL, "X.Y",
-                               "plan for this Python (default: the active one)"},
+                               "for this Python (default: the project's, or the active one)"},
     [OPTION_OS] = {"--os", NULL, "linux|windows|wsl", "plan for this system"},
     [OPTION_CPU] = {"--cpu", NULL, "x86_64|aarch64", "plan for this processor"},
     [OPTION_INSTALLER] = {"--installer", NULL, "pip|uv|conda|pixi",

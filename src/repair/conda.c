@@ -74,9 +74,11 @@ static void expect_actions(Job *job, const json_t *actions) {
 }
 
 const char *conda_rehearse(Job *job, const Task *task) {
-    /* Its scripts may write anywhere, and it appends to its history. */
+    /* Its scripts may write anywhere, and these two files are appended to. */
+    StrList logs = str_words(job->arena, "conda-meta/history .messages.txt", " ");
     job->reach.everything = true;
-    VEC_PUSH(job->arena, job->reach.overwritten, "conda-meta/history");
+    words_extend(job->arena, &job->reach.paths, logs);
+    words_extend(job->arena, &job->reach.overwritten, logs);
     if (task->step.kind == FIX_REMOVE) {
         FOR_EACH (name, task->step.packages)
             expect_removal(job, *name);

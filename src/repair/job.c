@@ -3,6 +3,7 @@
 #include "base/path.h"
 #include "os/subprocess.h"
 #include "packaging/name.h"
+#include "repair/programs.h"
 
 #include <string.h>
 
@@ -40,10 +41,25 @@ const char *step_package_name(Arena *arena, const FixStep *step, const char *req
                                         : package_name_normal(arena, requirement, length);
 }
 
+/* When it is forced, uv asks the index again for what it has in its cache. */
+static void remove_in_place_of_forcing(Job *job, FixStep *step, Variables variables) {
+    if (!job->tasks.count || job->tasks.items[job->tasks.count - 1].step.kind != FIX_REMOVE ||
+        job->tasks.items[job->tasks.count - 1].step.format != FORMAT_WHEEL)
+        VEC_PUSH(job->arena, job->tasks, (Task){{FIX_REMOVE}, variables});
+    StrList *names = &job->tasks.items[job->tasks.count - 1].step.packages;
+    VEC_DETACH(job->arena, *names);
+    FOR_EACH (requirement, step->packages)
+        strlist_add_unique(job->arena, names, step_package_name(job->arena, step, *requirement));
+    step->how.force = false;
+}
+
 /* What is compiled is so only once, by itself; a second task adds what it depends on. */
 static void add_tasks(Job *job, FixStep step, Variables variables) {
     bool then_dependencies = step.how.from_source && !step.how.no_dependencies;
     step.how.no_dependencies |= then_dependencies;
+    if (step.format == FORMAT_WHEEL && step.how.force && step.how.no_dependencies &&
+        program_uv(job->environment))
+        remove_in_place_of_forcing(job, &step, variables);
     VEC_PUSH(job->arena, job->tasks, (Task){step, variables});
     step.how = (InstallOptions){step.how.index, step.how.extra_index, step.how.find_links};
     if (then_dependencies)

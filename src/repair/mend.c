@@ -1,5 +1,6 @@
 /* From fault to fault: choose a fix, ask, carry it out, and keep it only if the check is better. */
 #include "os/subprocess.h"
+#include "plan/writer.h"
 #include "repair/carry.h"
 #include "repair/examine.h"
 #include "repair/obstacles.h"
@@ -13,6 +14,7 @@ typedef struct {
     size_t rounds;     /* of the record, made by this command */
     StrList mended;    /* the causes */
     Variables assumed; /* with what the fixes so far ask the user to set */
+    FixSteps settings; /* those of them that go with an install */
     Diagnosis diagnosis;
 } State;
 
@@ -60,6 +62,8 @@ static void assume_variables(Mending *mending, const Fix *fix) {
         mending->now.assumed =
             variables_after(&mending->environment, mending->now.assumed, &fix->steps.items[i]);
         mending->assumes = true;
+        if (first)
+            VEC_PUSH(mending->arena, mending->now.settings, fix->steps.items[i]);
     }
 }
 
@@ -214,6 +218,12 @@ static void conclude(const Mending *mending, const Diagnosis *diagnosis) {
         text_check(&page, diagnosis);
     page_break(&page);
     say_what_is_left(mending, diagnosis, &page);
+    StrList settings = steps_write(arena, mending->now.settings, DIALECT_SH);
+    if (settings.count)
+        page_paragraph(&page, 0, STYLE_WARN, "Left to you:",
+                       "the install was checked with this, which only your own shell can set.");
+    FOR_EACH (command, settings)
+        page_command(&page, 6, *command);
     if (!mending->now.rounds) {
         page_paragraph(&page, 0, STYLE_PLAIN, NULL, "Nothing was changed.");
     } else {

@@ -28,6 +28,13 @@ static bool is_removed_by(Arena *arena, const Fix *fix, const char *package) {
     return removed;
 }
 
+static const Component *component_of(const Diagnosis *diagnosis, const char *package) {
+    FOR_EACH (component, diagnosis->facts.target.components)
+        if (str_equal(component->package, package))
+            return component;
+    return NULL;
+}
+
 const char *proof_of_no_gain(Arena *arena, const Diagnosis *before, const Finding *fault,
                              const Fix *fix, const Diagnosis *after) {
     Findings left = faults_of(arena, after);
@@ -37,11 +44,11 @@ const char *proof_of_no_gain(Arena *arena, const Diagnosis *before, const Findin
             is_same((*other)->package, fault->package))
             return str_format(arena, "the fault is still there: %s", (*other)->summary);
     /* A package that has gone has no faults either. */
-    FOR_EACH (component, before->facts.target.components)
-        if (is_same(component->package, fault->package) &&
-            !target_component(&after->facts.target, component->name) &&
-            !is_removed_by(arena, fix, component->package))
-            return str_format(arena, "%s is no longer found", component->name);
+    const Component *component = component_of(before, fault->package);
+    if (component && !component_of(after, fault->package) &&
+        !target_component(&after->facts.target, component->name) &&
+        !is_removed_by(arena, fix, fault->package))
+        return str_format(arena, "%s is no longer found", component->name);
     if (fault->severity == SEVERITY_WARNING && left.count >= faults_of(arena, before).count)
         return "there are no fewer faults";
     return NULL;

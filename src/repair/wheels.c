@@ -3,6 +3,7 @@
 #include "base/map.h"
 #include "base/path.h"
 #include "os/edit.h"
+#include "os/subprocess.h"
 #include "plan/arguments.h"
 #include "repair/programs.h"
 #include "repair/stand_in.h"
@@ -13,6 +14,7 @@ typedef struct {
     const Task *task;
     const char *interpreter;
     bool real;
+    bool offline; /* from uv's cache, or from the wheels that pip has gathered */
 } Run;
 
 static bool needs_own_cache(const Job *job) {
@@ -36,6 +38,11 @@ static Variables installer_variables(const Run *run) {
     /* What the rehearsal fetched or compiled must be there for the real run. */
     if (needs_own_cache(run->job))
         variables = variables_with(arena, variables, "UV_CACHE_DIR", job_path(run->job, "cache"));
+    /* The user's folders would be searched too. pip ignores an empty value, and not a blank one. */
+    if (run->offline) {
+        variables = variables_with(arena, variables, "PIP_FIND_LINKS", " ");
+        variables = variables_with(arena, variables, "PIP_NO_BINARY", ":none:");
+    }
     if (!run->real)
         variables = variables_with(arena, variables, "PYTHONPATH", NULL);
     return variables_with(arena, variables, "PYTHONDONTWRITEBYTECODE", "1");
@@ -64,6 +71,8 @@ static const char *run_installer(const Run *run, const char *verb, StrList packa
     else if (!run->real)
         words_extend(arena, &words,
                      str_words(arena, "--no-compile --no-warn-script-location", " "));
+    if (uv && run->offline)
+        VEC_PUSH(arena, words, "--offline");
     words_extend(arena, &words, packages);
     StrList options = installer_pip_options(arena, &how);
     FOR_EACH (option, options)
@@ -80,12 +89,12 @@ static const char *gather(const Run *run, StrList requirements) {
     return requirements.count ? run_installer(run, "wheel", requirements, how) : NULL;
 }
 
-static const char *run_task(const Run *run, bool from_gathered) {
+static const char *run_task(const Run *run) {
     const FixStep *step = &run->task->step;
     InstallOptions how = step->how;
     if (step->kind == FIX_REMOVE)
         return run_installer(run, "uninstall", step->packages, (InstallOptions){0});
-    if (from_gathered)
+    if (run->offline && !program_uv(run->job->environment))
         how = (InstallOptions){.find_links = job_path(run->job, "wheels"),
                                .no_index = true,
                                .force = how.force,
@@ -98,10 +107,12 @@ static const char *rehearse_task(const Run *run, const StandIn *stand_in, StrLis
     Arena *arena = run->job->arena;
     const FixStep *step = &run->task->step;
     if (step->kind == FIX_REMOVE || program_uv(run->job->environment))
-        return run_task(run, false);
+        return run_task(run);
     bool ahead = step->how.no_dependencies;
     const char *problem = ahead ? gather(run, step->packages) : NULL;
-    problem = problem ? problem : run_task(run, ahead);
+    Run install = *run;
+    install.offline = ahead;
+    problem = problem ? problem : run_task(&install);
     Inventory arrivals = stand_in_arrivals(run->job, stand_in);
     StrList fresh = {0};
     FOR_EACH (package, arrivals) {
@@ -203,6 +214,14 @@ void wheels_clear_rehearsal(const Job *job) {
 }
 
 const char *wheels_carry_out(const Job *job, const Task *task) {
-    return run_task(&(Run){job, task, job->environment->python.interpreter, true},
-                    !program_uv(job->environment));
+    bool uv = program_uv(job->environment);
+    Run run = {job, task, job->environment->python.interpreter, true,
+               .offline = task->step.kind == FIX_INSTALL};
+    const char *problem = run_task(&run);
+    if (!problem || !uv || !run.offline || os_interruption())
+        return problem;
+    dialogue_say(job->environment->dialogue, STYLE_WARN, "Once more:",
+                 "an index may forbid uv to keep what it has sent, so uv may now ask it again.");
+    run.offline = false;
+    return run_task(&run);
 }

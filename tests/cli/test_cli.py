@@ -53,7 +53,7 @@ def test_each_command_has_help_whose_examples_parse(whycuda, tmp_path, command):
 
 @pytest.mark.parametrize("command", COMMANDS)
 def test_help_gives_status_1_only_where_it_occurs(whycuda, command):
-    judges = command in {"check", "explain", "inspect", "plan", "diff", "fleet"}
+    judges = command in {"check", "fix", "explain", "inspect", "plan", "diff", "fleet"}
     assert ("Exit status: 1 if" in whycuda.run(command, "--help").stdout) == judges
 
 

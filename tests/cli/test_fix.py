@@ -4,8 +4,10 @@ import json
 import os
 import pty
 import shutil
+import tarfile
 
 import pytest
+from support.command import EXHAUSTIVE
 from support.environments import compiled
 from support.repairs import MACHINE, Patient, write_wheel
 
@@ -173,6 +175,49 @@ def test_a_file_that_was_cut_short_in_the_cache_too(patient):
     os.truncate(patient.site / "nvidia/cudnn/lib/libcudnn_graph.so.9", 3000)
     patient.fix("--yes", status=0)
     assert patient.cudnn() == 90500
+
+
+BACKEND = """import os, shutil, torch
+
+def build_wheel(folder, config_settings=None, metadata_directory=None):
+    with open(os.path.expanduser("~/builds"), "a") as log:
+        print("built", file=log)
+    return os.path.basename(shutil.copy("kernels-1.0-py3-none-any.whl", folder))
+"""
+
+
+@pytest.mark.parametrize("installer", ["uv", *(["pip"] if EXHAUSTIVE else [])])
+def test_a_source_build_sees_the_environment_and_is_made_once(tmp_path, small_index, installer):
+    patient = Patient(tmp_path, small_index, installer)
+    add_kernels(patient, needed=[compiled("libc10.so"), compiled("libtorch_cuda_cu.so")])
+    source = tmp_path / "kernels-1.0"
+    source.mkdir()
+    fitting = compiled("_C.so", containers=[["sm_80"]]).read_bytes()
+    write_wheel(source, "kernels", "1.0", {"kernels/_C.so": fitting})
+    (source / "backend.py").write_text(BACKEND)
+    (source / "pyproject.toml").write_text(
+        '[project]\nname = "kernels"\nversion = "1.0"\n'
+        '[build-system]\nrequires = []\nbuild-backend = "backend"\nbackend-path = ["."]\n'
+    )
+    with tarfile.open(patient.index / "kernels-1.0.tar.gz", "w:gz") as archive:
+        archive.add(source, source.name)
+    patient.fix("--yes", status=0)
+    assert (patient.site / "kernels/_C.so").read_bytes() == fitting
+    assert (tmp_path / "builds").read_text() == "built\n"
+
+
+def test_a_project_gets_lines_for_its_file_and_no_bare_install(patient):
+    add_numpy_2_under_kernels(patient)
+    write_wheel(patient.index, "numpy", "1.26.4")
+    (patient.home / "pyproject.toml").write_text(
+        '[project]\nname = "app"\nversion = "1"\ndependencies = ["torch", "kernels", "numpy"]\n'
+    )
+    patient.prefix = patient.prefix.rename(patient.home / ".venv")
+    patient.uv("lock", "--project", patient.home)
+    before = patient.state()
+    output = patient.fix("--yes", status=1)
+    assert "numpy==1.26.4" in output and "pyproject.toml manages this environment" in output
+    assert patient.state() == before and not patient.calls()
 
 
 def test_a_fix_of_the_driver_is_only_printed(patient):

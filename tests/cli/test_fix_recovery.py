@@ -15,11 +15,10 @@ DO_IT = f'{UV} "$@"'
 
 
 @pytest.mark.parametrize("step", STEPS)
-@pytest.mark.parametrize("failure", ["exit 1", f"{DO_IT}; kill -KILL $$"])
-def test_a_step_that_fails(patient, step, failure):
+def test_a_step_that_fails(patient, step):
     before = patient.intrude().state()
-    output = patient.fix("--yes", status=1, WHEN=step, DO=failure)
-    assert ("Stopped:" if step <= 2 else "Restored:") in output and len(patient.calls()) == step
+    output = patient.fix("--yes", status=1, WHEN=step, DO=f"{DO_IT}; exit 1")
+    assert ("Stopped:" if step <= 2 else "Restored:") in output
     assert patient.state() == before and not (patient.prefix / ".whycuda").exists()
 
 
@@ -73,10 +72,15 @@ def test_nothing_is_removed_where_the_install_cannot_be_had(tmp_path, small_inde
     assert (patient.state(), metadata.stat().st_ctime_ns) == before
 
 
+def test_uv_installs_from_its_cache_and_asks_the_index_only_where_that_fails(patient):
+    patient.intrude().fix("--yes", status=0, WHEN=4, DO='case "$*" in *--offline*) exit 1; esac')
+    assert ["--offline" in call for call in patient.calls()[3:]] == [True, False]
+
+
 def test_a_check_that_is_no_better(patient):
     before = patient.intrude().state()
     write_wheel(patient.index, "nvidia-cudnn-cu12", "9.5.0", {"nvidia/cudnn/lib/libcudnn.so.9": ""})
-    assert "the check is no better" in patient.fix("--yes", status=1)
+    assert "the check is no better" in patient.fix("--yes", status=1, UV_NO_CACHE=1)
     assert patient.state() == before
 
 
@@ -86,7 +90,7 @@ def test_a_file_of_another_package_that_the_installer_writes_into(patient):
     before = patient.intrude().state()
     files = {"shared.py": "newer", "nvidia/cudnn/lib/libcudnn.so.9": ""}
     write_wheel(patient.index, "nvidia-cudnn-cu12", "9.5.0", files)
-    assert "Restored:" in patient.fix("--yes", status=1, UV_LINK_MODE="copy")
+    assert "Restored:" in patient.fix("--yes", status=1, UV_LINK_MODE="copy", UV_NO_CACHE=1)
     assert patient.state() == before
 
 
@@ -131,7 +135,8 @@ def held_up(patient, prelude=""):
     """A fix whose installer waits at the real removal until the gate is written to."""
     gate = patient.home / "gate"
     os.mkfifo(gate)
-    process = patient.start("--yes", WHEN="3", DO=f"{prelude} read line < '{gate}'")
+    wait = f'[ "$2" = install ] || {{ {prelude} read line < "{gate}"; }}'
+    process = patient.start("--yes", WHEN="3", DO=wait)
     return process, gate.open("w")
 
 

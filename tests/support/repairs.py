@@ -19,10 +19,10 @@ from support.environments import SITE, World
 
 MACHINE = ["--gpu=A100", "--driver=580"]
 UV = uv.find_uv_bin()
-# WHEN and DO make the environment's installer misbehave, in the call with that number.
+# WHEN and DO make the environment's installer misbehave, from the call with that number on.
 UV_WRAPPER = f"""#!/bin/sh
 echo "$*" >> "$HOME/calls"
-[ "$(wc -l < "$HOME/calls")" = "${{WHEN:-0}}" ] && eval "$DO"
+[ "$(wc -l < "$HOME/calls")" -ge "${{WHEN:-99999}}" ] && eval "$DO"
 exec {UV} "$@"
 """
 
