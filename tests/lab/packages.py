@@ -47,6 +47,7 @@ ENVIRONMENTS: dict[str, Conda | Wheels | Mixed] = {
     "sysroot-aarch64": Conda(("sysroot_linux-aarch64=2.17",)),
     "python36": Conda(("python=3.6", "pip")),
     "apptainer": Conda(("apptainer",)),
+    "installers": Conda(("conda", "mamba", "python=3.12")),
     "compat13": Conda(("cuda-compat=13.2",)),
     "compat12": Conda(("cuda-compat=12.9",)),
     "torch-newest": Wheels(("torch", "torchvision", "torchaudio")),
