@@ -151,6 +151,9 @@ void write_for_pixi(ProjectEdit *edit) {
                 VEC_PUSH(arena, words, addition->requirement);
         edit_run(edit, words);
     }
+    /* It does not see that an override has made a package of its lock needless. */
+    if (edit->dropped.count)
+        run_in_environment(edit, "pixi update --no-install", edit->dropped);
     /* pixi takes out by itself whatever its lock lacks. */
     KnownPackages again = edit->reinstalled;
     FOR_EACH (package, edit->restored)
