@@ -73,3 +73,7 @@ const char *extension_index_needs(Knowledge *knowledge, const Extension *extensi
     return planning_fact_of_release(knowledge, PLANNING_FROM_INDEX, extension->package,
                                     pep440_numbers(&extension->version));
 }
+
+bool extension_has_python(const Extension *extension, Version python) {
+    return build_has_python(&(Build){.pythons = extension->pythons}, python);
+}

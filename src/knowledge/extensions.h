@@ -26,6 +26,8 @@ Extensions extensions_of(Knowledge *knowledge, const char *package);
 /* The first row of that release, whatever its local tag; or NULL. */
 const Extension *extension_release(Knowledge *knowledge, const char *package, const char *release);
 bool extension_accepts(Arena *arena, const Extension *extension, Version framework);
+/* True where the Python is unknown. */
+bool extension_has_python(const Extension *extension, Version python);
 /* The release that it insists on of another package, or NULL. */
 const char *extension_pin(const Extension *extension, const char *package);
 /* The package that it needs and only the framework's index has; or NULL. */

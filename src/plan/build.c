@@ -220,7 +220,9 @@ static bool choose(const Search *search, Candidates candidates, Nearness nearnes
         if (!is_near(search, &candidate, nearness))
             continue;
         bring_companions(&move, &candidate);
-        if (changes_nothing(search, &candidate))
+        Version python = version_prefix(planner->facts->target.python.version.value, 2);
+        if (changes_nothing(search, &candidate) ||
+            (nearness != ANY_PYTHON && !candidate_has_python(planner->knowledge, &candidate, python)))
             continue;
         Dependents dependents = nearness == SAME_RELEASE || nearness == SAME_PYTHON
                                     ? dependents_of_build(planner, search->component, &candidate)

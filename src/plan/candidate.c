@@ -161,6 +161,9 @@ bool candidate_add_companion(Knowledge *knowledge, Candidate *candidate,
         /* A later release that accepts this one is not built for a CUDA that the framework has
          * left. */
         if ((!chosen || !option->open_ended || candidate->current) &&
+            (row_text(candidate->form, "options") ||
+             !planning_fact_of_release(knowledge, PLANNING_UNINSTALLABLE, request->name,
+                                       version_parse(option->release))) &&
             pep440_parse(arena, option->release, &version) &&
             specifier_contains(arena, request->specifier, &version))
             chosen = option->release;
@@ -168,6 +171,26 @@ bool candidate_add_companion(Knowledge *knowledge, Candidate *candidate,
     if (chosen)
         VEC_PUSH(arena, candidate->companions, (Companion){request->name, chosen});
     return chosen != NULL;
+}
+
+static bool outlives(Knowledge *knowledge, const char *name, const char *release, Version python) {
+    const char *last =
+        planning_fact_of_release(knowledge, PLANNING_LAST_PYTHON, name, version_parse(release));
+    return version_below(version_parse(last), python);
+}
+
+bool candidate_has_python(Knowledge *knowledge, const Candidate *candidate, Version python) {
+    StrList names = planned_companions(knowledge);
+    FOR_EACH (companion, candidate->companions) {
+        const Extension *extension = companion->extension;
+        if ((!candidate->conda && outlives(knowledge, companion->name, companion->release, python)) ||
+            (extension && !extension_has_python(extension, python)))
+            return false;
+        for (size_t i = 0; extension && extension->pins.count && i < names.count; i++)
+            if (outlives(knowledge, names.items[i], extension_pin(extension, names.items[i]), python))
+                return false;
+    }
+    return build_has_python(&candidate->build, python);
 }
 
 bool candidate_has_libraries(const Candidate *candidate, const char *kind) {

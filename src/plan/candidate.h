@@ -51,6 +51,8 @@ const char *candidate_pin(const Candidate *candidate, const char *package);
  * request allows none. */
 bool candidate_add_companion(Knowledge *knowledge, Candidate *candidate,
                              const PackageRequest *request);
+/* With its companions. True where the Python is unknown. */
+bool candidate_has_python(Knowledge *knowledge, const Candidate *candidate, Version python);
 /* The `libraries` of data/installs.tsv. */
 bool candidate_has_libraries(const Candidate *candidate, const char *kind);
 bool candidate_suits_platform(const Candidate *candidate, const Platform *platform);

@@ -2,7 +2,6 @@
 
 #include "knowledge/cuda.h"
 #include "plan/driver.h"
-#include "plan/extensions.h"
 #include "plan/install.h"
 #include "plan/source.h"
 #include "plan/writer.h"
@@ -125,21 +124,15 @@ static const char *constraint_title(const Solver *solver, Constraint constraint)
     return str_join(arena, titles, " with ");
 }
 
-static bool has_python(const Candidate *candidate, Version python) {
-    FOR_EACH (companion, candidate->companions)
-        if (companion->extension && !extension_has_python(companion->extension, python))
-            return false;
-    return build_has_python(&candidate->build, python);
-}
-
-const char *solution_pythons(Arena *arena, Solution solution) {
+const char *solution_pythons(Knowledge *knowledge, Solution solution) {
+    Arena *arena = knowledge_arena(knowledge);
     enum { LAST_MINOR = 40 };
     StrList pythons = {0};
     for (int minor = 0; minor <= LAST_MINOR; minor++) {
         Version python = version_of(3, minor, -1);
         bool shared = true;
         FOR_EACH (judged, solution)
-            shared &= has_python(&(*judged)->candidate, python);
+            shared &= candidate_has_python(knowledge, &(*judged)->candidate, python);
         if (shared)
             VEC_PUSH(arena, pythons, str_copy(arena, python.text));
     }
@@ -159,7 +152,7 @@ static void offer_way_out(const Solver *solver, Constraint constraint, Conflict 
     StrList titles = {0};
     FOR_EACH (judged, solution)
         VEC_PUSH(arena, titles, candidate_title(arena, &(*judged)->candidate));
-    const char *pythons = solution_pythons(arena, solution), *change = NULL;
+    const char *pythons = solution_pythons(solver->input->knowledge, solution), *change = NULL;
     if (constraint.kind == ON_PYTHON && pythons)
         change = str_format(arena, "Make an environment with %s", pythons);
     else if (constraint.kind == ON_PLATFORM &&

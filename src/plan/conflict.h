@@ -18,4 +18,4 @@ Conflict conflict_of_requirements(const Solver *solver);
 /* Where no choice meets every constraint. */
 Conflict conflict_of_constraints(const Solver *solver);
 /* "Python 3.7 or 3.8": those that all of a solution is built for. NULL where there is none. */
-const char *solution_pythons(Arena *arena, Solution solution);
+const char *solution_pythons(Knowledge *knowledge, Solution solution);

@@ -65,6 +65,7 @@ ExtensionChoices extensions_for(Knowledge *knowledge, const Candidate *candidate
             continue;
         bool fits = from_index ? index_had_cuda(knowledge, extension, &candidate->build)
                                : fits_cuda(knowledge, extension, &candidate->build);
+        fits &= !planning_fact_of_release(knowledge, PLANNING_UNINSTALLABLE, extension->package, pep440_numbers(&extension->version));
         if (fits && (named || !extension_index_needs(knowledge, extension)))
             VEC_PUSH(arena, choices, extension);
     }
@@ -79,10 +80,6 @@ bool extension_serves(const Extension *extension, const Gpu *gpu) {
 bool extension_suits(const Extension *extension, const Platform *platform) {
     return strlist_contains(extension->platforms, platform_name(platform)) &&
            !version_below(platform->glibc.value, extension->glibc);
-}
-
-bool extension_has_python(const Extension *extension, Version python) {
-    return build_has_python(&(Build){.pythons = extension->pythons}, python);
 }
 
 Companion *candidate_take_extension(Knowledge *knowledge, Candidate *candidate,

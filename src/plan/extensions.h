@@ -10,8 +10,6 @@ ExtensionChoices extensions_for(Knowledge *knowledge, const Candidate *candidate
                                 const PackageRequest *request);
 bool extension_serves(const Extension *extension, const Gpu *gpu);
 bool extension_suits(const Extension *extension, const Platform *platform);
-/* True where the Python is unknown. */
-bool extension_has_python(const Extension *extension, Version python);
 /* Adds it to the candidate's companions. */
 Companion *candidate_take_extension(Knowledge *knowledge, Candidate *candidate,
                                     const Extension *extension);

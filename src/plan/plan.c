@@ -79,7 +79,7 @@ static const char *pythons_needed(const PlanInput *input, Solution solution) {
     FOR_EACH (request, input->requests)
         if (request->wheel && version_known(wheel_python(request->wheel)))
             return str_format(input->arena, "Python %s", wheel_python(request->wheel).text);
-    return solution_pythons(input->arena, solution);
+    return solution_pythons(input->knowledge, solution);
 }
 
 /* It knows nothing of GPUs. */
@@ -191,8 +191,9 @@ static bool add_plan(const Solver *solver, Terms terms, Plans *plans) {
     Plan plan = {0};
     if (!solution.count || is_listed(plans, solution))
         return false;
+    plan.set.items = arena_array(arena, solution.count, sizeof *plan.set.items);
     FOR_EACH (judged, solution)
-        VEC_PUSH(arena, plan.set, (*judged)->candidate);
+        plan.set.items[plan.set.count++] = (*judged)->candidate;
     plan.set.items[0].range = range;
     if (range)
         VEC_PUSH(arena, plan.notes,
@@ -284,7 +285,7 @@ static void add_newest(const Solver *solver, Plans *plans) {
 static void note_other_python(const Solver *solver, Plan *plan) {
     Arena *arena = solver->input->arena;
     Solution solution = solver_solve(solver, (Terms){{&(Constraint){ON_PYTHON}, 1, 1}});
-    const char *pythons = solution.count ? solution_pythons(arena, solution) : NULL;
+    const char *pythons = solution.count ? solution_pythons(solver->input->knowledge, solution) : NULL;
     bool wheel_fixes_python = false;
     FOR_EACH (request, solver->input->requests)
         wheel_fixes_python |= request->wheel != NULL;
@@ -345,6 +346,12 @@ static bool some_build_meets(const Solver *solver, const PackageRequest *request
 /* A release that the tables lack may exist all the same, so it is no conflict. */
 static const char *unknown_release(const Solver *solver) {
     const PlanInput *input = solver->input;
+    FOR_EACH (request, input->requests) {
+        const Clause *pin = specifier_pin(request->specifier);
+        const char *lacking = pin ? planning_fact_of_release(input->knowledge, PLANNING_UNINSTALLABLE, request->name, pep440_numbers(&pin->bound)) : NULL;
+        if (lacking && !some_build_meets(solver, request))
+            return str_format(input->arena, "'%s' cannot be installed: it requires %s, which PyPI lacks", request->text, lacking);
+    }
     FOR_EACH (request, input->requests)
         if (!some_build_meets(solver, request))
             return str_format(

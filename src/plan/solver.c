@@ -149,7 +149,7 @@ static void judge_index(const PlanInput *input, Builds builds, JudgedBuild *judg
 static void judge_sites(const PlanInput *input, JudgedBuild *judged) {
     const Candidate *candidate = &judged->candidate;
     FOR_EACH (site, input->sites) {
-        if (!build_has_python(&candidate->build, site->python))
+        if (!candidate_has_python(input->knowledge, candidate, site->python))
             add_break(input, judged, (Constraint){ON_PYTHON});
         if (!candidate_suits_platform(candidate, &site->host.platform))
             add_break(input, judged, (Constraint){ON_PLATFORM});

@@ -200,3 +200,8 @@ def test_a_range_that_an_installed_package_requires_is_kept(world):
     world.distribution("trainer", "1.0", ["torch<2.9"])
     fix = world.check(gpu="RTX 5090", driver="580").finding("gpu-too-new")["fixes"][0]
     assert fix["commands"][-1].endswith(" torch==2.8.0") and fix["checked"]
+
+
+def test_a_companion_has_fewer_pythons_than_its_torch(plan):
+    report = plan("torch==2.5.1 torchvision", python="3.13")
+    assert not report["plans"] and "Python 3.9 to 3.12" in str(report["conflict"]["fixes"])

@@ -138,3 +138,53 @@ def test_a_plan_installs_what_check_accepts(whycuda, shell, fresh, package, gpu,
     commands = whycuda.json("plan", package, *machine)["plans"][0]["commands"]
     shell(*commands, VIRTUAL_ENV=str(prefix))
     assert whycuda.check(prefix, gpu=gpu, driver=driver)["verdict"] == "ok"
+
+
+@pytest.mark.parametrize(
+    ("gpu", "driver"), [("T4", "580"), ("V100", "550"), ("A100", "535"), ("RTX 5090", "580")]
+)
+def test_the_plan_for_vllm_installs_and_passes(whycuda, shell, fresh, gpu, driver):
+    prefix = fresh()
+    machine = [f"--gpu={gpu}", f"--driver={driver}", "--python-version=3.12", "--installer=uv"]
+    shell(*whycuda.json("plan", "vllm", *machine)["plans"][0]["commands"], VIRTUAL_ENV=str(prefix))
+    report = whycuda.check(prefix, gpu=gpu, driver=driver)
+    assert report["verdict"] in ("ok", "degraded"), report["findings"]
+    shell("uv pip check --python env")
+
+
+SETUP = """
+from setuptools import setup
+from torch.utils.cpp_extension import BuildExtension, CUDAExtension
+
+extension = CUDAExtension("kernels", ["host.cpp", "device.cu"])
+setup(name="kernels", ext_modules=[extension], cmdclass={"build_ext": BuildExtension})
+"""
+HOST = """
+#include <ATen/cuda/CUDAContext.h>
+#include <Python.h>
+int devices() { return at::cuda::getCurrentDeviceProperties()->major; }
+static PyModuleDef definition = {PyModuleDef_HEAD_INIT, "kernels"};
+PyMODINIT_FUNC PyInit_kernels() { return PyModule_Create(&definition); }
+"""
+
+
+def test_the_steps_of_a_source_build_compile_an_extension(whycuda, shell, fresh, scratch, tmp_path):
+    """A small extension stands in for flash-attn, which takes hours on two cores."""
+    prefix = fresh(python="python311")
+    source = scratch / "kernels"
+    source.mkdir()
+    (source / "setup.py").write_text(SETUP)
+    (source / "host.cpp").write_text(HOST)
+    (source / "device.cu").write_text("__global__ void add(int *sum) { ++*sum; }")
+    machine = ["--gpu=H100", "--driver=550", "--python-version=3.11", "--installer=uv"]
+    plan = whycuda.json("plan", "flash-attn", "torch==2.10.0", *machine)["plans"][0]
+    *steps, last = plan["commands"]
+    last = " ".join(str(source) if "flash-attn" in word else word for word in last.split())
+    # The toolkit takes gigabytes, and is not worth a place in the lab's cache.
+    conda = f'cd {shlex.quote(str(tmp_path))}; conda() {{ micromamba --no-rc -r root "$@" -qy; }}'
+    path = f"{prefix}/bin:{Path(sys.executable).parent}:/usr/local/bin:/usr/bin:/bin"
+    shell(conda, *steps, last, "rm -rf root cuda-*", VIRTUAL_ENV=str(prefix), PATH=path)
+    shell("env/bin/python -c 'import torch, kernels'")
+    report = whycuda.check(prefix, gpu="H100", driver="550")
+    built = {package["name"]: package for package in report["facts"]["gpu_packages"]}["kernels"]
+    assert (report["verdict"], built["sass"], built["cuda"]) == ("ok", ["sm_90"], "12.8")
