@@ -41,8 +41,8 @@ PlanningFact planning_fact_named(const char *name) {
                                                       [PLANNING_BUILD_VARIABLES] =
                                                           "build-variables",
                                                       [PLANNING_JOB_MEMORY] = "job-memory",
-[PLANNING_LAST_PYTHON] = "last-python",
-[PLANNING_UNINSTALLABLE] = "uninstallable"};
+                                                      [PLANNING_LAST_PYTHON] = "last-python",
+                                                      [PLANNING_UNINSTALLABLE] = "uninstallable"};
     PlanningFact fact = 0;
     while (fact < PLANNING_COUNT && !str_equal(names[fact], name))
         fact++;

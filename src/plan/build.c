@@ -222,7 +222,8 @@ static bool choose(const Search *search, Candidates candidates, Nearness nearnes
         bring_companions(&move, &candidate);
         Version python = version_prefix(planner->facts->target.python.version.value, 2);
         if (changes_nothing(search, &candidate) ||
-            (nearness != ANY_PYTHON && !candidate_has_python(planner->knowledge, &candidate, python)))
+            (nearness != ANY_PYTHON &&
+             !candidate_has_python(planner->knowledge, &candidate, python)))
             continue;
         Dependents dependents = nearness == SAME_RELEASE || nearness == SAME_PYTHON
                                     ? dependents_of_build(planner, search->component, &candidate)

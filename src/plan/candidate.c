@@ -183,11 +183,13 @@ bool candidate_has_python(Knowledge *knowledge, const Candidate *candidate, Vers
     StrList names = planned_companions(knowledge);
     FOR_EACH (companion, candidate->companions) {
         const Extension *extension = companion->extension;
-        if ((!candidate->conda && outlives(knowledge, companion->name, companion->release, python)) ||
+        if ((!candidate->conda &&
+             outlives(knowledge, companion->name, companion->release, python)) ||
             (extension && !extension_has_python(extension, python)))
             return false;
         for (size_t i = 0; extension && extension->pins.count && i < names.count; i++)
-            if (outlives(knowledge, names.items[i], extension_pin(extension, names.items[i]), python))
+            if (outlives(knowledge, names.items[i], extension_pin(extension, names.items[i]),
+                         python))
                 return false;
     }
     return build_has_python(&candidate->build, python);

@@ -65,7 +65,9 @@ void bring_companions(const Move *move, Candidate *candidate) {
     FOR_EACH (name, names) {
         const Package *package = target_package(&move->planner->facts->target, *name);
         if (package && is_extension(knowledge, *name)) {
-            bring_extension(move, candidate, package);
+            if (!strlist_contains(candidate->carried, *name) ||
+                !strlist_contains(left_over(move->planner, candidate), *name))
+                bring_extension(move, candidate, package);
         } else if (package) {
             PackageRequest request = asked_of(move, candidate, *name);
             if (!candidate_add_companion(knowledge, candidate, &request))

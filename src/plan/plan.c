@@ -285,7 +285,8 @@ static void add_newest(const Solver *solver, Plans *plans) {
 static void note_other_python(const Solver *solver, Plan *plan) {
     Arena *arena = solver->input->arena;
     Solution solution = solver_solve(solver, (Terms){{&(Constraint){ON_PYTHON}, 1, 1}});
-    const char *pythons = solution.count ? solution_pythons(solver->input->knowledge, solution) : NULL;
+    const char *pythons =
+        solution.count ? solution_pythons(solver->input->knowledge, solution) : NULL;
     bool wheel_fixes_python = false;
     FOR_EACH (request, solver->input->requests)
         wheel_fixes_python |= request->wheel != NULL;
@@ -348,9 +349,14 @@ static const char *unknown_release(const Solver *solver) {
     const PlanInput *input = solver->input;
     FOR_EACH (request, input->requests) {
         const Clause *pin = specifier_pin(request->specifier);
-        const char *lacking = pin ? planning_fact_of_release(input->knowledge, PLANNING_UNINSTALLABLE, request->name, pep440_numbers(&pin->bound)) : NULL;
+        const char *lacking =
+            pin ? planning_fact_of_release(input->knowledge, PLANNING_UNINSTALLABLE, request->name,
+                                           pep440_numbers(&pin->bound))
+                : NULL;
         if (lacking && !some_build_meets(solver, request))
-            return str_format(input->arena, "'%s' cannot be installed: it requires %s, which PyPI lacks", request->text, lacking);
+            return str_format(input->arena,
+                              "'%s' cannot be installed: it requires %s, which PyPI lacks",
+                              request->text, lacking);
     }
     FOR_EACH (request, input->requests)
         if (!some_build_meets(solver, request))

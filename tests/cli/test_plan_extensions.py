@@ -142,6 +142,8 @@ def served(world):
     """vLLM with a part that only it needs, and one that the user has too."""
     world.torch("2.14.0+cu130", "13.0", code=["sm_75", "sm_80"])
     requires = ["torch==2.14.0", "torchvision==0.29.2", "kernels", "shared", "wrapper"]
+    requires += ["torchcodec"]
+    extension(world, "torchcodec", "0.17.0")
     extension(world, "vllm", "0.36.0", requires)
     extension(world, "kernels", "1.0", ["torch"])
     world.distribution("torchvision", "0.29.2", ["torch>=2.14"])
@@ -155,7 +157,7 @@ def test_a_fix_changes_the_package_that_pins_torch_and_says_so(served):
     fix = served.check(gpu="A100", driver="535").finding("driver-too-old")["fixes"][0]
     remove, install = (shlex.split(command)[4:] for command in fix["commands"])
     assert install == ["torch==2.10.0", "vllm==0.19.1", "torchvision==0.25.0"]
-    assert {"kernels", "wrapper"} <= set(remove) and "shared" not in remove
+    assert {"kernels", "wrapper", "torchcodec"} <= set(remove) and "shared" not in remove
     assert "replaces vllm 0.36.0" in fix["summary"] and fix["checked"]
 
 

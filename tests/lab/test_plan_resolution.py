@@ -44,7 +44,9 @@ def requests_of(package):
             release += ".*" if name == "releases.tsv" and release.count(".") < 2 else ""
             major = row.get("cuda", "-").split(".")[0]
             spelt = {"jax": f"jax[cuda{major}]", "cupy": f"cupy-cuda{major}x"}.get(package, package)
-            tag = f"+cu{row['cuda'].replace('.', '')}" if row.get("channels") == "conda-forge" else ""
+            tag = (
+                f"+cu{row['cuda'].replace('.', '')}" if row.get("channels") == "conda-forge" else ""
+            )
             yield row, f"{spelt}=={release}{tag}", gpu
 
 

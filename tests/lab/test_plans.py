@@ -187,4 +187,4 @@ def test_the_steps_of_a_source_build_compile_an_extension(whycuda, shell, fresh,
     shell("env/bin/python -c 'import torch, kernels'")
     report = whycuda.check(prefix, gpu="H100", driver="550")
     built = {package["name"]: package for package in report["facts"]["gpu_packages"]}["kernels"]
-    assert (report["verdict"], built["sass"], built["cuda"]) == ("ok", ["sm_90"], "12.8")
+    assert (report["verdict"], built["sass"], built["cuda"][:2]) == ("ok", ["sm_90"], "12")

@@ -178,7 +178,7 @@ PACKAGES = (
     Package("bitsandbytes", "extensions.tsv", "0.43", bitsandbytes),
     Package("flash-attn", "extensions.tsv", "2.5", flash_attn, from_source=True),
     Package("vllm", "extensions.tsv", "0.6", vllm),
-    Package("sglang", "extensions.tsv", "0.5.4", sglang),
+    Package("sglang", "extensions.tsv", "0.5.5", sglang),
     Package("ctranslate2", "releases.tsv", "3.17", ctranslate2),
     Package("paddlepaddle-gpu", "releases.tsv", "2.6", paddle),
     Package("llama-cpp-python", "releases.tsv", "0.3", llama_cpp_python, from_source=True),
