@@ -11,6 +11,7 @@ const char *path_parent(Arena *arena, const char *path);
 const char *path_normalize(Arena *arena, const char *path);
 /* Whether `path` is `directory` or lies below it. */
 bool path_within(const char *path, const char *directory);
-/* Builds that a package ships side by side differ only in numbers: libx_cu12.so, libx_cu13.so. */
+/* Builds that a package ships side by side differ only in numbers or a CUDA tag: libx.so,
+ * libx_cu12.so, libx_cu13.so. */
 const char *path_without_numbers(Arena *arena, const char *path);
 bool paths_are_variants(const char *a, const char *b);

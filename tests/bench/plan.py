@@ -15,6 +15,7 @@ QUESTIONS = {
     "torch --gpu H100 --driver 580": True,
     "torch torchvision torchaudio --gpu V100 --driver 470": True,
     "torch tensorflow jax cupy --gpu A100 --driver 535": True,
+    "vllm flash-attn bitsandbytes transformers --gpu A100 --driver 535": True,
     "torch==1.13.1 torchvision --gpu B200 --driver 580": False,
 }
 

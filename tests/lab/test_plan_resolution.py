@@ -1,4 +1,4 @@
-"""Every command that the tables yield for PyPI or conda-forge, in a dry run of the real installer."""
+"""Each command that the tables yield for PyPI or conda-forge, in a dry run of its installer."""
 
 import os
 import shlex

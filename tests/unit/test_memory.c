@@ -59,6 +59,27 @@ static void a_map_keeps_its_entries_as_it_grows(void **state) {
     assert_null(map_get(&map, "absent"));
 }
 
+/* Few letters make many near misses, and each copy ends where a sanitizer sees a read beyond it. */
+static void a_cursor_finds_what_memmem_finds(void **state) {
+    enum { LONGEST = 300, ROUNDS = 4000 };
+    char text[LONGEST], word[8];
+    uint32_t seed = 1;
+    for (size_t round = 0; round < ROUNDS; round++) {
+        size_t size = round % LONGEST, length = 1 + round % (sizeof word - 1);
+        for (size_t i = 0; i < size + length; i++) {
+            seed = seed * 1664525 + 1013904223;
+            *(i < size ? &text[i] : &word[i - size]) = (char)((seed >> 16) % (2 + round % 11));
+        }
+        Cursor cursor = cursor_over(arena_copy(*state, text, size), size);
+        for (const char *found = text; found;) {
+            size_t from = cursor.position;
+            found = memmem(text + from, size - from, word, length);
+            assert_int_equal(cursor_find(&cursor, word, length), found != NULL);
+            assert_int_equal(cursor.position, found ? (size_t)(found - text) + length : from);
+        }
+    }
+}
+
 static void a_cursor_stays_failed_after_the_end(void **state) {
     Cursor cursor = cursor_over(arena_copy(*state, "\x01\x02\x03\x04\x05", 5), 5);
     assert_int_equal(cursor_u32(&cursor), 0x04030201);
@@ -118,6 +139,7 @@ int main(void) {
         ARENA_TEST(a_detached_copy_leaves_the_original_alone),
         ARENA_TEST(a_map_keeps_its_entries_as_it_grows),
         ARENA_TEST(a_cursor_stays_failed_after_the_end),
+        ARENA_TEST(a_cursor_finds_what_memmem_finds),
         ARENA_TEST(a_string_must_end_inside_the_data),
         ARENA_TEST(a_string_of_a_table_is_bounded),
 #ifdef WHYCUDA_SANITIZE
