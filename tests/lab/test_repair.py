@@ -25,7 +25,8 @@ VISION = "import torch, torchvision; torchvision.ops.nms(torch.ones(1, 4), torch
 ORT = "import onnxruntime as o; assert 'CUDAExecutionProvider' in o.get_available_providers()"
 ORT_CODE = "onnxruntime/capi/libonnxruntime_providers_cuda.so"
 JAX = """import jax, jaxlib, jax_cuda12_plugin._versions as v, importlib.metadata as m
-assert m.version('jax-cuda12-plugin') == jaxlib.__version__; assert 0 < v.cufft_get_version() < 12000"""
+assert m.version('jax-cuda12-plugin') == jaxlib.__version__
+assert 0 < v.cufft_get_version() < 12000"""
 BNB = """import bitsandbytes.cextension as c
 assert c.get_cuda_bnb_library_path(c.CUDASpecs((8, 0), '130', (13, 0))).exists()"""
 FAISS = "import faiss; faiss.StandardGpuResources"
@@ -177,11 +178,12 @@ CASES = {
     # conda's environments.
     "conda-with-pips-wheels": Case("python312", "pip", wheels_without_runtime, FAISS, CUBLAS),
     "conda-cpu-build": Case(
-        "torch-cpu",
+        "torch-2.10",
         "micromamba",
-        as_it_is,
+        lambda ward: ward.conda("install", "-c", "conda-forge", "pytorch=2.10.0=cpu*"),
         f"{TORCH}; assert torch.version.cuda",
-        "lib/libcublas.so.1?",
+        "lib/libcublas.so.12",
+        driver="575",
     ),
     "conda-no-cudnn": Case(
         "torch-1.6", "micromamba", force_removed("cudnn"), TORCH, "lib/libcudnn.so.7", "RTX 2080 Ti"
