@@ -40,6 +40,7 @@ typedef struct {
     ProjectSection section; /* that names it, or the package that brings it */
     const char *chooses;    /* the package of conda's whose build it is there to choose; or NULL */
     VEC(Demand) demands;    /* of other packages than the project's own */
+    StrList extras;         /* that the file asks of it */
 } ProjectPackage;
 
 typedef struct {

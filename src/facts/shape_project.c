@@ -31,6 +31,7 @@ static const Shape project_package_shape = RECORD_SHAPE(NULL,
     FIELD("has_source", has_source, bool_shape),
     FIELD("has_marker", has_marker, bool_shape),
     FIELD("section", section, section_shape),
+    FIELD("extras", extras, texts_shape),
     FIELD("chooses", chooses, text_shape),
     FIELD("demands", demands, demands_shape));
 #undef RECORD

@@ -152,6 +152,8 @@ typedef struct {
     bool from_conda;
     VEC(Requirement) requirements;
     const char *installer; /* pip, uv, conda; NULL where it does not say */
+    StrList extras;        /* of its own, that other packages ask for */
+    bool direct;           /* it came from a folder or a URL, so an index may have another's */
     bool unrelated;        /* it has no bearing on CUDA */
     bool unlisted;         /* no RECORD lists its files, so its folders are searched */
     StrList native_files;  /* relative to `site`, or absolute */

@@ -18,8 +18,12 @@ static void add_row(Arena *arena, const Row *row, Extensions *all) {
     StrList cudas = str_words(arena, row_text(row, "cuda"), " ");
     FOR_EACH (cuda, cudas)
         VEC_PUSH(arena, extension.cudas, version_parse(*cuda));
-    if (pep440_parse(arena, extension.release, &extension.version))
-        VEC_PUSH(arena, *all, extension);
+    if (!pep440_parse(arena, extension.release, &extension.version))
+        return;
+    const Clause *pin = specifier_pin(extension.framework);
+    extension.numbers = pep440_numbers(&extension.version);
+    extension.pinned = pin ? pep440_numbers(&pin->bound) : (Version){0};
+    VEC_PUSH(arena, *all, extension);
 }
 
 static void *none_read(Knowledge *knowledge) {
@@ -54,9 +58,8 @@ const Extension *extension_release(Knowledge *knowledge, const char *package, co
 }
 
 bool extension_accepts(Arena *arena, const Extension *extension, Version framework) {
-    const Clause *pin = specifier_pin(extension->framework);
     /* Most rows pin another release, and every build is tried against each. */
-    if (pin && version_compare(pep440_numbers(&pin->bound), framework) != 0)
+    if (version_compare(extension->pinned, framework) != 0)
         return false;
     PackageVersion version = pep440_of(arena, framework);
     return specifier_contains(arena, extension->framework, &version);
@@ -71,7 +74,7 @@ const char *extension_pin(const Extension *extension, const char *package) {
 
 const char *extension_index_needs(Knowledge *knowledge, const Extension *extension) {
     return planning_fact_of_release(knowledge, PLANNING_FROM_INDEX, extension->package,
-                                    pep440_numbers(&extension->version));
+                                    extension->numbers);
 }
 
 bool extension_has_python(const Extension *extension, Version python) {

@@ -9,8 +9,10 @@
 typedef struct {
     const char *package, *release;
     PackageVersion version;
+    Version numbers;   /* of that */
     const char *needs; /* of the framework, as pip writes a constraint */
     Specifier framework;
+    Version pinned;     /* the release or the series to which that holds it; may be unknown */
     VEC(Version) cudas; /* one, or those of its binaries; none where any will do */
     bool from_source;
     StrList platforms, pythons;

@@ -215,11 +215,29 @@ static Conflict wheel_conflict(Arena *arena, const PackageRequest *request, cons
     return conflict;
 }
 
-Conflict conflict_of_requirements(const Solver *solver) {
-    const PlanInput *input = solver->input;
+/* Each pins dozens of packages, and the tables have only those that bear on CUDA. */
+static Conflict conflict_of_applications(const PlanInput *input) {
+    Arena *arena = input->arena;
     Conflict conflict = {0};
     FOR_EACH (request, input->requests) {
+        Extensions releases = extensions_of(input->knowledge, request->name);
+        if (releases.count && releases.items[releases.count - 1].pins.count)
+            VEC_PUSH(arena, conflict.constraints, request->text);
+    }
+    if (conflict.constraints.count < 2)
+        return (Conflict){0};
+    conflict.summary = str_format(arena,
+                                  "%s each pin their own releases of the packages that they share, "
+                                  "and the tables know of no two that agree",
+                                  str_enumerate(arena, conflict.constraints));
+    VEC_PUSH(arena, conflict.fixes, (Fix){"Give each an environment and a plan of its own"});
+    return conflict;
+}
 
+Conflict conflict_of_requirements(const Solver *solver) {
+    const PlanInput *input = solver->input;
+    Conflict conflict = conflict_of_applications(input);
+    FOR_EACH (request, input->requests) {
         if (request->variant.kind > VARIANT_CUDA)
             return without_cuda(solver, request_constraint(input, request), request->name,
                                 request->variant.kind);

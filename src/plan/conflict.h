@@ -12,8 +12,8 @@ typedef struct {
 
 /* Two GPUs of one site that no driver serves together. The summary is NULL where there are none. */
 Conflict conflict_of_gpus(const PlanInput *input);
-/* Where a build without CUDA is asked for, or a wheel for another Python or platform; else empty.
- */
+/* Where a build without CUDA is asked for, a wheel for another Python or platform, or two
+ * applications; else empty. */
 Conflict conflict_of_requirements(const Solver *solver);
 /* Where no choice meets every constraint. */
 Conflict conflict_of_constraints(const Solver *solver);

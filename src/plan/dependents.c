@@ -22,6 +22,12 @@ const char *broken_requirement(const Planner *planner, const char *package, cons
     return NULL;
 }
 
+const char *any_release_of(Arena *arena, const Package *package) {
+    return package->extras.count
+               ? str_format(arena, "%s[%s]", package->name, str_join(arena, package->extras, ","))
+               : package->name;
+}
+
 bool moves_with(Knowledge *knowledge, const Candidate *candidate, const char *package) {
     FOR_EACH (companion, candidate->companions)
         if (str_equal(companion->name, package))
@@ -88,10 +94,10 @@ Dependents dependents_of_build(const Planner *planner, const Component *present,
             strlist_contains(dependents.stranded, package->name))
             continue;
         bool replaceable = !package->from_conda && !candidate->conda && !package->unlisted &&
-                           !is_extension(knowledge, package->name) &&
+                           !package->direct && !is_extension(knowledge, package->name) &&
                            !target_component(target, package->name);
         strlist_add_unique(planner->arena, replaceable ? &dependents.holders : &dependents.stranded,
-                           package->name);
+                           replaceable ? any_release_of(planner->arena, package) : package->name);
     }
     return dependents;
 }

@@ -14,6 +14,9 @@ typedef struct {
 /* Of the candidate, once it has replaced `present`. What moves with it is not among them. */
 Dependents dependents_of_build(const Planner *planner, const Component *present,
                                const Candidate *candidate);
+/* How an installer is asked for any release of it: with the extras that others need, since those
+ * may hold a pin. */
+const char *any_release_of(Arena *arena, const Package *package);
 /* Whether it is a companion or a part of the candidate, or comes and goes with one. */
 bool moves_with(Knowledge *knowledge, const Candidate *candidate, const char *package);
 /* "NAME requires numpy>=2", for the first installed package that does not accept that release of

@@ -65,9 +65,10 @@ ExtensionChoices extensions_for(Knowledge *knowledge, const Candidate *candidate
             continue;
         bool fits = from_index ? index_had_cuda(knowledge, extension, &candidate->build)
                                : fits_cuda(knowledge, extension, &candidate->build);
-        fits &= !planning_fact_of_release(knowledge, PLANNING_UNINSTALLABLE, extension->package,
-                                          pep440_numbers(&extension->version));
-        if (fits && (named || !extension_index_needs(knowledge, extension)))
+        if (fits &&
+            !planning_fact_of_release(knowledge, PLANNING_UNINSTALLABLE, extension->package,
+                                      extension->numbers) &&
+            (named || !extension_index_needs(knowledge, extension)))
             VEC_PUSH(arena, choices, extension);
     }
     return choices;

@@ -228,6 +228,11 @@ static void install_one(Script *script, const Candidate *candidate, Version last
     /* Named again, the framework holds the installer to it as that chooses for the others. */
     if (has_options && !two_steps && !candidate->conda && candidate->resolved.count)
         VEC_PUSH(arena, *from_pypi, *own.items);
+    /* conda's build may call itself a post-release. */
+    if (candidate->conda && candidate->resolved.count &&
+        is_primary(script->knowledge, candidate->build.package))
+        VEC_PUSH(arena, *from_pypi,
+                 str_format(arena, "%s==%s.*", candidate->build.package, candidate->release.text));
     FOR_EACH (name, candidate->resolved)
         VEC_PUSH(arena, *from_pypi, *name);
     if (two_steps)

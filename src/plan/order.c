@@ -95,7 +95,7 @@ static void mind_holders(Draft *draft, const char *requirement, bool resolves) {
     if (!broken)
         return;
     FOR_EACH (holder, holders)
-        resolves &= !(*holder)->from_conda && (*holder)->unrelated &&
+        resolves &= !(*holder)->from_conda && !(*holder)->direct && (*holder)->unrelated &&
                     !target_component(&draft->planner->facts->target, (*holder)->name);
     if (!resolves) {
         draft->order.strands = true;
@@ -105,7 +105,7 @@ static void mind_holders(Draft *draft, const char *requirement, bool resolves) {
     StrList names = {0};
     FOR_EACH (holder, holders) {
         VEC_PUSH(arena, names, (*holder)->name);
-        strlist_add_unique(arena, &draft->order.resolved, (*holder)->name);
+        strlist_add_unique(arena, &draft->order.resolved, any_release_of(arena, *holder));
     }
     draft->order.moves_others = true;
     add_note(draft, str_format(arena, "%s, so the installer may change %s too", broken,

@@ -111,6 +111,18 @@ static void keep_plain(Arena *arena, FixSteps *kept, const FixStep *step, const 
         VEC_PUSH(arena, *kept, step_of_one(arena, step, package));
 }
 
+static bool has_other_extras(Arena *arena, const FixStep *step, const char *requirement,
+                             const ProjectPackage *known) {
+    Dependency dependency;
+    if (step->format == FORMAT_CONDA || !known || !known->declared ||
+        dependency_parse_pip(arena, requirement, &dependency) || !dependency.specifier.count)
+        return false;
+    FOR_EACH (extra, dependency.extras)
+        if (!strlist_contains(known->extras, *extra))
+            return true;
+    return false;
+}
+
 static bool is_present(Arena *arena, const FixStep *step, const char *requirement,
                        const ProjectPackage *known) {
     Specifier specifier = specifier_in(arena, requirement);
@@ -140,7 +152,8 @@ static void sort_requirement(Sorting *sorting, const FixStep *step, const char *
     bool conda = step->format == FORMAT_CONDA;
     const char *name = name_in(arena, requirement, conda);
     const ProjectPackage *known = known_as(sorting->project, name, conda);
-    bool present = is_present(arena, step, requirement, known);
+    bool other_extras = has_other_extras(arena, step, requirement, known);
+    bool present = !other_extras && is_present(arena, step, requirement, known);
     bool compiles = step->how.from_source || step->how.no_isolation;
     bool again = step->how.force || some_step_names(sorting, FIX_REMOVE, name, &step->format);
     if (!name || compiles || step->how.no_index || (!conda && step->how.options.count))
@@ -160,9 +173,11 @@ static void sort_requirement(Sorting *sorting, const FixStep *step, const char *
         FOR_EACH (earlier, edit->additions)
             if (earlier->conda == conda && str_equal(earlier->name, name))
                 return;
+        bool bare = str_equal(name, requirement) || str_ends(requirement, "]");
         VEC_PUSH(arena, edit->additions,
                  (Addition){name, requirement, conda, index_for(step, requirement), known,
-                            .unbound = known && known->release && str_equal(name, requirement),
+                            .unbound = known && known->release && bare,
+                            .sheds_extras = other_extras && known->extras.count,
                             .no_isolation = step->how.no_isolation});
     }
 }

@@ -14,8 +14,9 @@ typedef struct {
     const char *index;           /* that is to serve it alone; or NULL */
     const ProjectPackage *known; /* NULL where the project does not have it */
     ProjectSection section;
-    bool overrides; /* a package that stays asks for another release */
-    bool unbound;   /* the installer is to choose its release anew */
+    bool overrides;    /* a package that stays asks for another release */
+    bool unbound;      /* the installer is to choose its release anew */
+    bool sheds_extras; /* its own take the place of those in the file */
     bool no_isolation;
 } Addition;
 

@@ -136,7 +136,8 @@ void write_for_pixi(ProjectEdit *edit) {
         commands += !takes_lines(addition) && opens_group(edit, addition);
         if (known && known->declared && command_can_name(known->section) &&
             sections_equal(known->section, addition->section) &&
-            (addition->index ? is_in_pyproject(edit) : known->has_source))
+            (addition->sheds_extras ||
+             (addition->index ? is_in_pyproject(edit) : known->has_source)))
             remove_declaration(edit, known);
     }
     write_lines(edit);

@@ -66,7 +66,7 @@ void write_for_poetry(ProjectEdit *edit) {
         const ProjectPackage *known = addition->known;
         if (known && known->declared && !addition->overrides &&
             ((known->has_source && !addition->index) || known->has_marker || addition->unbound ||
-             !go_together(addition, edit->additions.items)))
+             addition->sheds_extras || !go_together(addition, edit->additions.items)))
             remove_declaration(edit, known);
     }
     if (edit->find_links)

@@ -23,7 +23,8 @@ static void remove_declaration(ProjectEdit *edit, const ProjectPackage *package)
     edit_run(edit, words);
 }
 
-/* `uv add` would keep an old source or pin, and put its requirement beside one that has a marker.
+/* `uv add` would keep an old source, pin or extra, and put its requirement beside one that has a
+ * marker.
  */
 static void remove_declarations(ProjectEdit *edit) {
     FOR_EACH (package, edit->deleted)
@@ -34,7 +35,8 @@ static void remove_declarations(ProjectEdit *edit) {
             continue;
         bool loses_source = known->has_source && !addition->index;
 
-        if (loses_source || known->has_marker || addition->unbound || is_library_wheel(addition))
+        if (loses_source || known->has_marker || addition->unbound || addition->sheds_extras ||
+            is_library_wheel(addition))
             remove_declaration(edit, known);
         if (loses_source && known->section.extra)
             edit_line(edit, "# If [tool.uv.sources] still has one of %s for this extra, delete it.",

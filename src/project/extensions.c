@@ -59,6 +59,14 @@ static void state_doubts(Stating *stating, const Listed *listed, const Extension
         confirm_wheel(stating, listed);
 }
 
+/* A lock does not say which releases a package accepts. */
+static void state_requirement(Stating *stating, const Listed *listed, const Extension *row,
+                              const Component *host) {
+    Package package = {listed->name, row->release, "the project", listed_source(listed)};
+    VEC_PUSH(stating->arena, package.requirements, (Requirement){host->name, row->needs});
+    VEC_PUSH(stating->arena, stating->target->packages, package);
+}
+
 static void state_extension(Stating *stating, const Listed *listed, const Component *host) {
     Knowledge *knowledge = stating->knowledge;
     const char *release = listed_release(stating->arena, listed);
@@ -68,7 +76,11 @@ static void state_extension(Stating *stating, const Listed *listed, const Compon
         return;
     VEC_PUSH(stating->arena, stating->understood, listed->name);
     state_doubts(stating, listed, row, host);
-    if (row->archs.count || row->cudas.count)
+    bool misfits =
+        !row->from_source && !extension_accepts(stating->arena, row, host->version.value);
+    if (misfits)
+        state_requirement(stating, listed, row, host);
+    if (row->archs.count || row->cudas.count || misfits)
         VEC_PUSH(stating->arena, stating->target->components,
                  component_of(stating, listed, row, host));
 }

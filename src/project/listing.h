@@ -26,6 +26,7 @@ typedef struct {
     const char *release;    /* of a lock */
     const DataNode *wheels; /* see listed_wheels() */
     StrList needs;          /* the names of its own requirements, where the lock tells */
+    StrList unserved;       /* its extras whose requirements the lock is known to lack */
 } Listed;
 
 typedef VEC(Listed) ListedPackages;
@@ -45,6 +46,9 @@ typedef struct {
     size_t pass; /* tells it from other readings of the file */
 
     ListedPackages packages;
+    /* The project's own requirements, where a lock tells. Those that need not apply to the choice
+     * are doubtful. */
+    ListedPackages requested;
     StrList offered;       /* the names that could be chosen */
     Cited pythons;         /* a specifier for those that it allows */
     const char *index;     /* in place of PyPI */

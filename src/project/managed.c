@@ -13,7 +13,7 @@ static void declare(Arena *arena, Project *project, Map *seen, const Listing *li
                  (ProjectPackage){listed->name, .conda = listed->conda, .declared = true,
                                   .has_source = listed->has_source || listed->url,
                                   .has_marker = listed->has_marker, .section = listed->section,
-                                  .chooses = listed_chooses(listed)});
+                                  .chooses = listed_chooses(listed), .extras = listed->extras});
     }
 }
 

@@ -1,4 +1,5 @@
 /* Poetry's tables in a pyproject.toml, and poetry.lock. */
+#include "packaging/name.h"
 #include "project/listing.h"
 
 #include <string.h>
@@ -188,6 +189,24 @@ static Truth is_installed(Listing *listing, const DataNode *poetry, const DataNo
     return groups.count ? best : UNKNOWN;
 }
 
+/* The lock lists what each extra would bring, as "jaxlib (==0.7.2) ; marker". */
+static StrList unserved_extras(Listing *listing, const DataNode *package, const Map *locked) {
+    Arena *arena = listing->arena;
+    DataEntries extras = data_entries(data_get(package, "extras"));
+    StrList unserved = {0};
+    FOR_EACH (extra, extras) {
+        StrList needs = data_texts(arena, extra->value);
+        bool served = true;
+        for (size_t i = 0; i < needs.count && served; i++)
+            served = str_contains(needs.items[i], ";") ||
+                     map_get(locked, package_name_normal(arena, needs.items[i],
+                                                         package_name_length(needs.items[i])));
+        if (!served && extra->key)
+            VEC_PUSH(arena, unserved, normal_name(arena, extra->key));
+    }
+    return unserved;
+}
+
 void read_poetry_lock(Listing *listing) {
     Arena *arena = listing->arena;
     const ProjectFile *file = listing->file,
@@ -207,6 +226,10 @@ void read_poetry_lock(Listing *listing) {
     FOR_EACH (extra, extras)
         listing_takes(listing, extra->key, false);
     listing->environment.extras = listing->choice.chosen;
+    Map locked = {0};
+    FOR_EACH (entry, packages)
+        if (data_text(entry->value, "name"))
+            map_set(arena, &locked, normal_name(arena, data_text(entry->value, "name")), &locked);
     FOR_EACH (entry, packages) {
         const DataNode *package = entry->value;
         const char *type = data_text(package, "source.type"),
@@ -217,7 +240,8 @@ void read_poetry_lock(Listing *listing) {
         Listed listed = {.url = type && !str_equal(type, "legacy") ? url : NULL,
                          .index = str_equal(type, "legacy") ? url : NULL,
                          .doubtful = holds == UNKNOWN,
-                         .wheels = data_get(package, "files")};
+                         .wheels = data_get(package, "files"),
+                         .unserved = unserved_extras(listing, package, &locked)};
         DataEntries needs = data_entries(data_get(package, "dependencies"));
         listing_charge(listing, needs.count);
         FOR_EACH (need, needs)

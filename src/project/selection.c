@@ -4,7 +4,7 @@
 #include "knowledge/planning.h"
 #include "packaging/name.h"
 #include "packaging/url.h"
-#include "packaging/variant.h"
+#include "project/freshness.h"
 
 #include <string.h>
 
@@ -329,33 +329,6 @@ static void state_other_choices(const RecipeSource *source, const Listing *taken
     }
 }
 
-static bool same_place(Arena *arena, const Listed *wanted, const Listed *locked) {
-    if (wanted->url || locked->url)
-        return wanted->url && locked->url;
-    Variant asked = wanted->index ? variant_of_url(arena, wanted->index) : (Variant){0};
-    Variant got = locked->index ? variant_of_url(arena, locked->index) : (Variant){0};
-    return asked.kind == got.kind && version_compare(asked.cuda, got.cuda) == 0;
-}
-
-/* The tools keep a lock's releases for as long as they meet the requirements. */
-static bool is_up_to_date(Knowledge *knowledge, const Listing *declared, const Selection *lock) {
-    Arena *arena = declared->arena;
-    ListedPackages wanted = merged(declared);
-    bool shared_index = declared->index || declared->extra_indexes.count;
-    FOR_EACH (listed, wanted) {
-        const Listed *locked = listed_find(lock->packages, listed->name, false);
-        if (strlist_contains(lock->listing.own, listed->name) || listed->doubtful)
-            continue;
-        if (!locked ? !listed->limits
-                    : locked->release && !listed_allows(arena, listed, locked->release))
-            return false;
-        if (locked && !listed->limits && follows_primary(knowledge, listed->name) &&
-            (listed->index || !shared_index) && !same_place(arena, listed, locked))
-            return false;
-    }
-    return true;
-}
-
 static const char *select_from(const RecipeSource *source, const ProjectFile *file,
                                ListingChoice choice, Selection *selection) {
     const char *problem = choose_python(source, file, choice, selection);
@@ -375,7 +348,9 @@ static bool select_lock_beside(const RecipeSource *source, const ProjectFile *fi
     RecipeSource trial = {arena, source->knowledge, source->tree, &gaps};
     const char *problem = select_from(&trial, lock, choice, selection);
     Listing declared = listing_read(file, problem ? choice : selection->listing.choice);
-    if (!problem && !declared.problem && is_up_to_date(source->knowledge, &declared, selection)) {
+    if (!problem && !declared.problem &&
+        lock_is_up_to_date(source->knowledge, &(Selection){declared, merged(&declared)},
+                           selection)) {
         FOR_EACH (gap, gaps)
             gaps_put(arena, source->unchecked, *gap);
         return true;

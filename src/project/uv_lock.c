@@ -85,9 +85,37 @@ static void reach(Graph *graph, Locked *package, StrList extras, Truth certain) 
     }
 }
 
+static bool is_root(const Locked *package) {
+    return str_equal(data_text(package->table, "source.editable"), ".") ||
+           str_equal(data_text(package->table, "source.virtual"), ".");
+}
+
+static StrList extras_of(Arena *arena, const DataNode *edge) {
+    const DataNode *extras = data_get(edge, "extra");
+    return data_texts(arena, extras ? extras : data_get(edge, "extras"));
+}
+
+static void note_request(Graph *graph, const DataNode *edge, bool doubtful) {
+    if (data_text(edge, "name") && listing_charge(graph->listing, 1))
+        VEC_PUSH(graph->arena, graph->listing->requested,
+                 (Listed){data_text(edge, "name"), .extras = extras_of(graph->arena, edge),
+                          .doubtful = doubtful});
+}
+
+/* An edge leaves out an extra that brings nothing, which these lists still have. */
+static void note_requirements(Graph *graph, const DataNode *package) {
+    DataEntries usual = data_entries(data_at(package, "metadata.requires-dist"));
+    DataEntries groups = data_entries(data_at(package, "metadata.requires-dev"));
+    FOR_EACH (entry, usual)
+        note_request(graph, entry->value, true);
+    FOR_EACH (group, groups)
+        FOR_EACH (entry, group->value->entries)
+            note_request(graph, entry->value, true);
+}
+
 static void follow(Graph *graph, Visit visit) {
     FOR_EACH (entry, visit.edges->entries) {
-        const DataNode *edge = entry->value, *extras = data_get(edge, "extra");
+        const DataNode *edge = entry->value;
         Truth holds = listing_holds(graph->listing, graph->listing->file, edge->line,
                                     data_text(edge, "marker"));
         Locked *end = holds == NO || graph->listing->problem ? NULL : end_of(graph, edge);
@@ -95,8 +123,9 @@ static void follow(Graph *graph, Visit visit) {
             continue;
         if (visit.package)
             VEC_PUSH(graph->arena, visit.package->needs, data_text(end->table, "name"));
-        reach(graph, end, data_texts(graph->arena, extras ? extras : data_get(edge, "extras")),
-              holds == YES ? visit.certain : UNKNOWN);
+        if (visit.package && is_root(visit.package))
+            note_request(graph, edge, holds != YES || end->own);
+        reach(graph, end, extras_of(graph->arena, edge), holds == YES ? visit.certain : UNKNOWN);
     }
 }
 
@@ -126,6 +155,7 @@ static void start_at(Graph *graph, Locked *package) {
     DataEntries offered = data_entries(data_get(package->table, "optional-dependencies"));
     StrList extras = {0};
     state_choice(graph, "project", name, "");
+    note_requirements(graph, package->table);
     FOR_EACH (extra, offered) {
         if (!listing_takes(graph->listing, extra->key, false))
             continue;
@@ -134,11 +164,6 @@ static void start_at(Graph *graph, Locked *package) {
     }
     reach(graph, package, extras, YES);
     start_groups(graph, package, data_get(package->table, "dev-dependencies"), true);
-}
-
-static bool is_root(const Locked *package) {
-    return str_equal(data_text(package->table, "source.editable"), ".") ||
-           str_equal(data_text(package->table, "source.virtual"), ".");
 }
 
 /* `uv sync` installs the project in the lock's folder, or all members where there is none. */

@@ -1,6 +1,5 @@
 #include "repair/kept.h"
 
-#include "base/map.h"
 #include "base/path.h"
 #include "os/edit.h"
 #include "os/subprocess.h"
@@ -19,7 +18,8 @@ typedef struct {
     const char *problem;      /* the first */
 } Keeper;
 
-static const char open_list[] = "changing", settled_list[] = "changed", store[] = "files";
+static const char open_list[] = "changing", settled_list[] = "changed", outcome_list[] = "outcome",
+                  store[] = "files";
 
 static Keeper keeper_of(const Environment *environment, const char *folder) {
     return (Keeper){environment, environment->arena, folder};
@@ -180,19 +180,50 @@ static void resume(Keeper *keeper) {
 const char *kept_settle(const Environment *environment, const char *folder) {
     Keeper keeper = keeper_of(environment, folder);
     resume(&keeper);
-    FileList changed = {0};
+    FileList changed = {0}, outcome = {0};
     StrList needless = {0};
-    FOR_EACH (entry, keeper.list.entries)
-        if (!is_unchanged(entry, look_at(&keeper, entry->path)))
+    FOR_EACH (entry, keeper.list.entries) {
+        ListedFile now = look_at(&keeper, entry->path);
+        if (!is_unchanged(entry, now)) {
             VEC_PUSH(keeper.arena, changed.entries, *entry);
-        else if (entry->was == WAS_FILE)
+            VEC_PUSH(keeper.arena, outcome.entries, now);
+        } else if (entry->was == WAS_FILE) {
             VEC_PUSH(keeper.arena, needless, stored(&keeper, entry));
+        }
+    }
+    if (!keeper.problem)
+        keeper.problem = file_list_write(keeper.arena, own(&keeper, outcome_list), outcome);
     if (!keeper.problem)
         keeper.problem = file_list_write(keeper.arena, own(&keeper, settled_list), changed);
     if (!keeper.problem)
         note(&keeper, os_remove(own(&keeper, open_list)), "remove", own(&keeper, open_list));
     for (size_t i = 0; i < needless.count && !keeper.problem; i++)
         (void)os_remove(needless.items[i]);
+    return keeper.problem;
+}
+
+/* An image's layers and some file systems keep only whole seconds. */
+enum { SECOND = 1000000000 };
+
+static bool is_later_work(const ListedFile *left, ListedFile now) {
+    int64_t unit = now.modified % SECOND ? 1 : SECOND;
+    return now.was == WAS_FILE && !is_by_product(now.path) &&
+           (left->was != WAS_FILE || left->size != now.size ||
+            left->modified / unit != now.modified / unit);
+}
+
+const char *kept_later_work(const Environment *environment, const char *folder, Map *seen,
+                            StrList *paths) {
+    Keeper keeper = keeper_of(environment, folder);
+    if (tree_exists(environment->tree, own(&keeper, outcome_list)))
+        keeper.problem = file_list_read(environment, own(&keeper, outcome_list), &keeper.list);
+    if (keeper.problem)
+        return keeper.problem;
+    FOR_EACH (entry, keeper.list.entries) {
+        if (!map_get(seen, entry->path) && is_later_work(entry, look_at(&keeper, entry->path)))
+            VEC_PUSH(keeper.arena, *paths, live(&keeper, entry->path));
+        map_set(keeper.arena, seen, entry->path, seen);
+    }
     return keeper.problem;
 }
 
@@ -207,9 +238,7 @@ static void clear(Keeper *keeper, const ListedFile *entry) {
          live(keeper, entry->path));
 }
 
-/* An image's layers and some file systems keep only whole seconds. */
 static bool has_content_of(const ListedFile *entry, const char *path) {
-    enum { SECOND = 1000000000 };
     FileInfo info;
     return os_stat(path, false, &info) == 0 && info.size == entry->size &&
            info.modified / SECOND == entry->modified / SECOND;
@@ -224,6 +253,18 @@ static void make_parents(Keeper *keeper, const char *path) {
     }
 }
 
+/* A folder of the environment may be a mount of its own, such as a container's volume. The copy is
+ * named as a by-product, so that one which a kill leaves behind is cleared away. */
+static int move_back(Arena *arena, const char *kept, const char *path) {
+    int error = os_move(kept, path);
+    if (error != EXDEV)
+        return error;
+    const char *copy = path_join(arena, path_parent(arena, path), "~whycuda");
+    (void)os_remove(copy);
+    error = os_copy_file(arena, kept, copy);
+    return error ? error : os_move(copy, path);
+}
+
 static void put_back(Keeper *keeper, const ListedFile *entry) {
     if (entry->was == WAS_ABSENT || is_unchanged(entry, look_at(keeper, entry->path)))
         return;
@@ -235,7 +276,7 @@ static void put_back(Keeper *keeper, const ListedFile *entry) {
     else if (entry->was == WAS_FOLDER)
         note(keeper, os_make_folder(path, entry->mode), "put back", path);
     else if (has_content_of(entry, kept))
-        note(keeper, os_move(kept, path), "put back", path);
+        note(keeper, move_back(keeper->arena, kept, path), "put back", path);
     else if (!has_content_of(entry, path) && !is_by_product(entry->path) && !keeper->problem)
         keeper->problem =
             str_format(keeper->arena, "what was kept of %s is gone or has been written to", path);

@@ -6,6 +6,7 @@
  * that return text give NULL, or what went wrong. */
 #pragma once
 
+#include "base/map.h"
 #include "repair/environment.h"
 
 /* What the installer may change. Paths are relative to the prefix. */
@@ -25,6 +26,10 @@ KeptState kept_state(const Environment *environment, const char *folder);
 const char *kept_open(const Environment *environment, const char *folder, Reach reach);
 /* Lets go of all that the installer has left alone. */
 const char *kept_settle(const Environment *environment, const char *folder);
+/* Adds the files that have been written since it was settled, and that restoring would destroy.
+ * Those in `seen` are passed over, and all that it changed are added to that. */
+const char *kept_later_work(const Environment *environment, const char *folder, Map *seen,
+                            StrList *paths);
 /* It may be repeated after a failure or a kill. Once it succeeds, nothing is kept. */
 const char *kept_restore(const Environment *environment, const char *folder);
 /* Ends the state at once, so that the folder can be removed at leisure. */

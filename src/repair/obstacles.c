@@ -5,6 +5,8 @@
 #include "packaging/name.h"
 #include "repair/programs.h"
 
+#include <string.h>
+
 bool fix_only_sets_variables(const Fix *fix) {
     FOR_EACH (step, fix->steps)
         if (!step->variable)
@@ -118,11 +120,34 @@ const char *obstacle_to_fix(const Environment *environment, const Finding *findi
     return obstacle;
 }
 
+/* What `setup.py install` or `setup.py develop` has left of a package, or NULL. An installer
+ * removes that too, although no RECORD lists it. */
+static const char *egg_of(const Environment *environment, StrList eggs, const char *name) {
+    FOR_EACH (egg, eggs) {
+        const char *file = path_name(*egg);
+        size_t length = str_ends(file, ".egg-link") ? strlen(file) - strlen(".egg-link")
+                        : str_ends(file, ".egg")    ? strcspn(file, "-")
+                                                    : 0;
+        if (length && str_equal(package_name_normal(environment->arena, file, length), name))
+            return *egg;
+    }
+    return NULL;
+}
+
 const char *obstacle_to_changes(const Job *job) {
     if (!job->changes.count)
         return "the installer finds nothing to change";
+    const Environment *environment = job->environment;
+    StrList eggs = environment->site ? tree_glob_in(environment->tree, environment->site, "*.egg*")
+                                     : (StrList){0};
+    FOR_EACH (change, job->changes) {
+        const char *egg = change->conda ? NULL : egg_of(environment, eggs, change->name);
+        if (egg)
+            return str_format(job->arena, "%s is installed as %s, which could not be put back",
+                              change->name, egg);
+    }
     FOR_EACH (package, job->leaving) {
-        const char *obstacle = obstacle_in_package(job->environment, package);
+        const char *obstacle = obstacle_in_package(environment, package);
         if (obstacle)
             return obstacle;
     }

@@ -96,6 +96,15 @@ const char *record_changes(const Environment *environment, Changes *changes) {
     return NULL;
 }
 
+const char *record_later_work(const Environment *environment, StrList *paths) {
+    Map seen = {0};
+    const char *problem = NULL;
+    size_t round = record_is_unfinished(environment) ? 0 : record_rounds(environment);
+    for (; round && !problem; round--)
+        problem = kept_later_work(environment, round_folder(environment, round), &seen, paths);
+    return problem;
+}
+
 static const char *remove_round(const Environment *environment, size_t round) {
     const char *folder = round_folder(environment, round);
     return file_problem(environment->arena, os_remove_tree(folder), "remove", folder);

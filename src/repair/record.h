@@ -13,6 +13,9 @@ size_t record_rounds(const Environment *environment);
 bool record_is_unfinished(const Environment *environment);
 /* Those of all rounds, in order. */
 const char *record_changes(const Environment *environment, Changes *changes);
+/* The files that have been written since, and that restoring would destroy. Where a change was cut
+ * short, they cannot be told from its own. */
+const char *record_later_work(const Environment *environment, StrList *paths);
 
 /* Adds a round. All of it is on the disk when this returns. */
 const char *record_begin(const Environment *environment, Inventory before, Changes changes,

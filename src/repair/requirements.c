@@ -21,26 +21,55 @@ static StrList requirement_lines(const Environment *environment, const Installed
     return lines;
 }
 
+/* A package's requirements, and the extras that others ask of it. */
+typedef struct {
+    StrList lines, extras;
+} Asking;
+
+/* Returns whether it has asked for a further extra, which may bring requirements of its own. */
+static bool ask_for_extras(Arena *arena, Inventory inventory, Asking *all,
+                           const Dependency *dependency) {
+    const Installed *asked = inventory_find(inventory, dependency->name, false);
+    if (!asked)
+        return false;
+    StrList *extras = &all[asked - inventory.items].extras;
+    size_t known = extras->count;
+    FOR_EACH (extra, dependency->extras)
+        strlist_add_unique(arena, extras, *extra);
+    return extras->count > known;
+}
+
 UnmetList requirements_unmet(const Environment *environment, Inventory inventory, bool arm) {
+    enum { DEEPEST_EXTRA = 16 };
     Arena *arena = environment->arena;
     MarkerEnvironment markers =
         marker_environment(false, arm ? YES : NO, environment->python.version.value);
+    Asking *all = arena_array(arena, inventory.count, sizeof *all);
+    /* What conda installs has conda's requirements, which its solver keeps. */
+    FOR_EACH (package, inventory)
+        if (!str_equal(installed_by(environment, package), "conda"))
+            all[package - inventory.items].lines = requirement_lines(environment, package);
     UnmetList unmet = {0};
-    FOR_EACH (package, inventory) {
-        /* What conda installs has conda's requirements, which its solver keeps. */
-        if (str_equal(installed_by(environment, package), "conda"))
-            continue;
-        StrList lines = requirement_lines(environment, package);
-        FOR_EACH (line, lines) {
-            Dependency dependency;
-            if (!dependency_parse(arena, *line, &dependency) &&
-                marker_evaluate(arena, dependency.marker, &markers) == YES &&
-                !is_met(arena, inventory, &dependency))
-                VEC_PUSH(arena, unmet,
-                         (Unmet){package->name, dependency.name,
-                                 str_format(arena, "%s %s requires %s%s", package->name,
-                                            package->release, dependency.name,
-                                            specifier_text(arena, dependency.specifier))});
+    bool again = true;
+    for (int depth = 0; again && depth < DEEPEST_EXTRA; depth++) {
+        again = false;
+        unmet.count = 0;
+        FOR_EACH (package, inventory) {
+            const Asking *asking = &all[package - inventory.items];
+            markers.extras = asking->extras;
+            FOR_EACH (line, asking->lines) {
+                Dependency dependency;
+                if (dependency_parse(arena, *line, &dependency) ||
+                    marker_evaluate(arena, dependency.marker, &markers) != YES)
+                    continue;
+                again |= ask_for_extras(arena, inventory, all, &dependency);
+                if (!is_met(arena, inventory, &dependency))
+                    VEC_PUSH(arena, unmet,
+                             (Unmet){package->name, dependency.name,
+                                     str_format(arena, "%s %s requires %s%s", package->name,
+                                                package->release, dependency.name,
+                                                specifier_text(arena, dependency.specifier))});
+            }
         }
     }
     return unmet;

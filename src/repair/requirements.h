@@ -1,4 +1,5 @@
-/* The requirements of installed wheels that are not met, as `pip check` finds them. */
+/* The requirements of installed wheels that are not met, as `pip check` finds them, and those of
+ * the extras that others ask for. */
 #pragma once
 
 #include "repair/inventory.h"

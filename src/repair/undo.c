@@ -2,6 +2,7 @@
 #include "os/edit.h"
 #include "repair/examine.h"
 #include "repair/record.h"
+#include "repair/requirements.h"
 
 static bool is_known_release(Changes changes, const Installed *package) {
     bool named = false, known = false;
@@ -33,6 +34,23 @@ static const char *later_change(const Environment *environment, Changes changes)
     return NULL;
 }
 
+static const char *later_work(const Environment *environment) {
+    enum { MOST_NAMED = 4 };
+    Arena *arena = environment->arena;
+    StrList paths = {0};
+    const char *problem = record_later_work(environment, &paths);
+    if (problem || !paths.count)
+        return problem;
+    if (paths.count > MOST_NAMED) {
+        paths.items[MOST_NAMED - 1] = str_format(arena, "%zu more", paths.count - MOST_NAMED + 1);
+        paths.count = MOST_NAMED;
+    }
+    return str_format(arena,
+                      "undoing would destroy what has been written since the fix, so nothing was "
+                      "changed: %s; move or uninstall that first, or delete %s to give up undoing",
+                      str_enumerate(arena, paths), environment->folder);
+}
+
 static Changes reversed(Arena *arena, Changes changes) {
     Changes back = {0};
     FOR_EACH (change, changes)
@@ -40,11 +58,12 @@ static Changes reversed(Arena *arena, Changes changes) {
     return back;
 }
 
-static const char *undo(const RepairRequest *request, const Environment *environment) {
+static const char *undo(const RepairRequest *request, const Environment *environment, bool arm) {
     Dialogue *dialogue = request->dialogue;
     Changes changes = {0};
     const char *problem = record_changes(environment, &changes);
     problem = problem ? problem : later_change(environment, changes);
+    problem = problem ? problem : later_work(environment);
     if (problem)
         return problem;
     changes_show(
@@ -57,10 +76,17 @@ static const char *undo(const RepairRequest *request, const Environment *environ
         dialogue_say(dialogue, STYLE_PLAIN, NULL, "Nothing was changed.");
         return NULL;
     }
+    UnmetList before = requirements_unmet(environment, inventory_of(environment), arm);
     problem = record_restore(environment, 0);
-    if (!problem)
-        dialogue_say(dialogue, STYLE_GOOD, "Undone:", "all that the fix changed is as it was.");
-    return problem;
+    if (problem)
+        return problem;
+    dialogue_say(dialogue, STYLE_GOOD, "Undone:", "all that the fix changed is as it was.");
+    tree_renew(environment->tree);
+    const char *unmet = requirements_newly_unmet(
+        before, requirements_unmet(environment, inventory_of(environment), arm));
+    if (unmet)
+        dialogue_say(dialogue, STYLE_WARN, "Now unmet:", "%s.", unmet);
+    return NULL;
 }
 
 const char *repair_undo(Arena *arena, const RepairRequest *request) {
@@ -78,7 +104,7 @@ const char *repair_undo(Arena *arena, const RepairRequest *request) {
     if (environment.lock.held) /* what a kill has left behind */
         (void)os_remove_tree(path_join(arena, environment.folder, "work"));
     if (!problem && record_rounds(&environment)) {
-        problem = undo(request, &environment);
+        problem = undo(request, &environment, diagnosis.facts.host.platform.arm);
     } else if (!problem) {
         problem = environment.lock.held ? record_discard(&environment) : NULL;
         dialogue_say(request->dialogue, STYLE_PLAIN, NULL,

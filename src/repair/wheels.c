@@ -48,22 +48,28 @@ static Variables installer_variables(const Run *run) {
     return variables_with(arena, variables, "PYTHONDONTWRITEBYTECODE", "1");
 }
 
+/* With the working directory off sys.path, so that a pip.py there is not taken for pip. */
+static StrList words_for_pip(const Environment *environment) {
+    return str_words(environment->arena,
+                     version_below(environment->python.version.value, version_of(3, 11, -1))
+                         ? "-c\nimport sys; del sys.path[0]; import runpy; "
+                           "runpy.run_module('pip', run_name='__main__', alter_sys=True)"
+                         : "-P\n-m\npip",
+                     "\n");
+}
+
 static const char *run_installer(const Run *run, const char *verb, StrList packages,
                                  InstallOptions how) {
     Arena *arena = run->job->arena;
     const Environment *environment = run->job->environment;
     const char *uv = program_uv(environment);
-    /* -P keeps a pip.py in the working directory from being taken for pip. */
-    bool safe_path = !version_below(environment->python.version.value, version_of(3, 11, -1));
     StrList words = {0};
     VEC_PUSH(arena, words, uv ? uv : run->interpreter);
-    words_extend(arena, &words,
-                 str_words(arena,
-                           uv ? str_format(arena, "pip %s --python", verb)
-                              : str_format(arena, "%s -m pip %s", safe_path ? "-P" : "", verb),
-                           " "));
+    words_extend(arena, &words, uv ? str_words(arena, "pip", "") : words_for_pip(environment));
+    VEC_PUSH(arena, words, verb);
     if (uv)
-        VEC_PUSH(arena, words, run->interpreter);
+        words_extend(arena, &words,
+                     (StrList){(const char *[]){"--python", run->interpreter}, 2, 2});
     else if (str_equal(verb, "uninstall"))
         VEC_PUSH(arena, words, "-y");
     else if (str_equal(verb, "wheel"))

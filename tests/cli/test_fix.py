@@ -254,3 +254,45 @@ def test_it_acts_only_on_an_installed_environment(patient, tmp_path):
     assert not patient.calls()
     run("fix", "--yes", patient.prefix, "--host", tmp_path / "snapshot.json", statuses=[0])
     assert patient.packages() == MENDED
+
+
+@pytest.fixture
+def plots_2(patient):
+    add_numpy_2_under_kernels(patient)
+    write_wheel(patient.index, "numpy", "1.26.4")
+    write_wheel(patient.index, "plots", "1.0", requires=["numpy"])
+    return patient
+
+
+def test_a_pin_that_an_extra_brings_is_kept(plots_2):
+    write_wheel(plots_2.index, "plots", "2.0", requires=['numpy>=2; extra == "x"'])
+    write_wheel(plots_2.index, "app", "1.0", requires=["plots[x]"])
+    plots_2.install("app")
+    assert "plots[x]" in plots_2.fix("--yes", status=0)
+    assert {"plots-1.0", "numpy-1.26.4"} <= set(plots_2.packages())
+
+
+def test_it_stops_before_breaking_the_requirement_of_an_extra(drags_helper):
+    write_wheel(drags_helper.index, "trainer", "1.0", requires=['helper>=2; extra == "x"'])
+    write_wheel(drags_helper.index, "app", "1.0", requires=["trainer[x]"])
+    drags_helper.install("app")
+    assert "trainer 1.0 requires helper>=2" in drags_helper.fix("--yes", status=1)
+
+
+def test_no_index_is_asked_for_a_project_of_the_users_own(plots_2):
+    plots_2.install(write_wheel(plots_2.home, "plots", "2.0", requires=["numpy>=2"]))
+    report = plots_2.whycuda.check(plots_2.prefix, gpu="A100", driver="580")
+    fixes = report.finding("package-mismatch")["fixes"]
+    assert any("plots requires numpy>=2" in fix["summary"] for fix in fixes)
+    assert not any("plots" in line.split() for fix in fixes for line in fix["commands"])
+
+
+@pytest.mark.parametrize("egg", ["helper-2.0-py3.11.egg/EGG-INFO/PKG-INFO", "Helper.egg-link"])
+def test_it_stops_before_replacing_an_egg(drags_helper, egg):
+    drags_helper.uv("pip", "uninstall", "--python", drags_helper.python, "helper")
+    path = drags_helper.site / egg
+    path.parent.mkdir(parents=True, exist_ok=True)
+    path.write_text("Name: helper\nVersion: 2.0\n")
+    before = drags_helper.state()
+    assert "could not be put back" in drags_helper.fix("--yes", status=1)
+    assert drags_helper.state() == before

@@ -179,6 +179,38 @@ def test_undoing_does_not_mix_two_releases(patient):
     assert patient.state() == before
 
 
+@pytest.mark.parametrize("name", ["lib/libcudnn_graph.so.9", "old/__init__.py"])
+def test_undoing_does_not_destroy_what_was_written_since(patient, name):
+    broken = patient.intrude().state()
+    patient.fix("--yes", status=0)
+    path = patient.site / "nvidia/cudnn" / name
+    path.parent.mkdir(exist_ok=True)
+    path.unlink(missing_ok=True)
+    path.write_text("mine")
+    before = patient.state()
+    assert name in patient.fix("--undo", "--yes", status=2)
+    assert patient.state() == before
+    path.rename(patient.home / "saved")
+    patient.fix("--undo", "--yes", status=0)
+    assert patient.state() == broken
+
+
+def test_undoing_names_a_requirement_that_it_leaves_unmet(patient):
+    patient.uv("pip", "uninstall", "--python", patient.python, "nvidia-cudnn-cu12")
+    patient.fix("--yes", status=0)
+    assert "requires nvidia-cudnn-cu12" in patient.fix("--undo", "--yes", status=0)
+
+
+def test_the_packages_may_be_a_mount_of_their_own(patient):
+    if subprocess.run(["unshare", "-rm", "true"], check=False).returncode:
+        pytest.skip("this system forbids a namespace for mounts")
+    before = patient.intrude().state()
+    script = 'mount --bind "$0" "$0" && "$@" --yes && "$@" --undo --yes'
+    words = ["unshare", "-rm", "sh", "-c", script, patient.site, BINARY, *patient.words()]
+    subprocess.run(words, env=patient.whycuda.environment, check=True, capture_output=True)
+    assert patient.state() == before
+
+
 def plant(patient, *lines):
     folder = patient.prefix / ".whycuda" / "1"
     (folder / "files").mkdir(parents=True)

@@ -207,3 +207,16 @@ def test_a_range_that_an_installed_package_requires_is_kept(world):
 def test_a_companion_has_fewer_pythons_than_its_torch(plan):
     report = plan("torch==2.5.1 torchvision", python="3.13")
     assert not report["plans"] and "Python 3.9 to 3.12" in str(report["conflict"]["fixes"])
+
+
+def test_two_applications_that_pin_their_packages_get_no_common_plan(plan):
+    report = plan("vllm sglang")
+    assert not report["plans"] and report["conflict"]["constraints"] == ["vllm", "sglang"]
+
+
+def test_pip_is_held_to_condas_framework(plan):
+    packages, commands = first(plan("unsloth --installer=conda", gpu="V100", driver="535"))
+    asked = [Requirement(word) for word in shlex.split(commands[-1])[4:]]
+    assert [each.name for each in asked] == ["torch", "unsloth"]
+    assert f"{packages['torch']['version']}.post100" in asked[0].specifier
+    assert "2.14.1" not in asked[0].specifier

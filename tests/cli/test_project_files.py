@@ -372,6 +372,36 @@ def test_a_pyproject_gives_way_to_its_lock_while_that_is_up_to_date(check, tmp_p
     assert (report["verdict"], builds(report)) == ("unknown", [("torch", "2.8.0", "12.8")])
 
 
+JAX_LOCK = uv_lock('{ name = "jax", extra = ["cuda12"] }', JAX, libraries())
+NEVER = """[tool.uv]\noverride-dependencies = ["nvidia-cudnn-cu12; sys_platform == 'never'"]"""
+CPU_BY_DEFAULT = f'[[tool.uv.index]]\nurl = "{INDEX}/cpu"\ndefault = true'
+
+
+@pytest.mark.parametrize(
+    ("lock", "text", "stale"),
+    [
+        (JAX_LOCK, pyproject("jax[cuda12]==0.7.2"), False),
+        (JAX_LOCK, pyproject("jax[cuda13]==0.7.2"), True),
+        (JAX_LOCK, pyproject("jax==0.7.2"), True),
+        (UV_LOCK, pyproject("torch==2.7.1", more=CPU_BY_DEFAULT), True),
+        (UV_LOCK, pyproject("torch==2.7.1", more=NEVER), True),
+        (UV_LOCK, pyproject("nvidia-cublas-cu12"), True),
+    ],
+    ids=["same", "other extra", "no extra", "index", "override", "removed"],
+)
+def test_what_makes_a_lock_stale(check, tmp_path, lock, text, stale):
+    (tmp_path / "uv.lock").write_text(lock)
+    report = check("pyproject.toml", text)
+    assert ("locked again" in gaps(report)) == stale
+    assert not stale or report["verdict"] != "ok"
+
+
+def test_a_fix_that_changes_only_an_extra_is_for_the_file(check):
+    report = check("pyproject.toml", pyproject("jax[cuda13]==0.7.2"), gpu="A100", driver="535")
+    commands = report.finding("driver-too-old")["fixes"][0]["commands"]
+    assert commands[1:] == ["uv remove --frozen jax", "uv add --no-sync 'jax[cuda12]==0.7.2'"]
+
+
 def test_requirements_in_a_file_of_their_own(check, tmp_path):
     (tmp_path / "needs.txt").write_text("tqdm\ntorch==2.11.0\n")
     text = '[project]\ndynamic = ["dependencies"]\n[tool.setuptools.dynamic]\n'
@@ -444,6 +474,9 @@ def test_the_password_of_an_index_is_not_printed(whycuda, tmp_path, command):
         ("xformers", "0.0.31", A100, "ok", []),
         ("xformers", "0.0.31", V100, "broken", ["gpu-too-old"]),
         ("xformers", "0.0.28", A100, "broken", ["package-mismatch"]),
+        ("torchcodec", "0.4.0", A100, "ok", []),
+        ("torchcodec", "0.9.0", A100, "broken", ["package-mismatch"]),
+        ("vllm", "0.11.0", A100, "broken", ["package-mismatch"]),
         ("bitsandbytes", "0.46.1", V100, "ok", []),
         ("flash-attn", "2.8.3", A100, "unknown", []),
         ("flash-attn", "2.8.3", V100, "broken", ["gpu-too-old"]),

@@ -99,6 +99,10 @@ static void describe(Collector *collector, Package *package) {
     if (installer && package_name_length(installer))
         package->installer = str_slice(collector->arena, installer, package_name_length(installer));
     package->from_conda = str_starts(installer, "conda");
+    package->direct = !package->from_conda &&
+                      (!str_ends(package->source, ".dist-info") ||
+                       tree_exists(collector->tree, path_join(collector->arena, package->source,
+                                                              "direct_url.json")));
     read_build_tag(collector, package);
     package->unlisted = package->from_conda || !native_files_of_record(collector, package);
 }

@@ -14,8 +14,7 @@ const char *metadata_file(Collector *collector, const Package *package, const ch
 
 typedef struct {
     Package *package;
-    StrList lines;  /* of Requires-Dist */
-    StrList extras; /* that others ask for */
+    StrList lines; /* of Requires-Dist */
     bool waiting;
 } Entry;
 
@@ -89,10 +88,11 @@ void metadata_announce(Collector *collector, const Package *package) {
 static void ask_for_extras(Reading *reading, const Dependency *dependency) {
     Entry *entry = map_get(&reading->by_name, dependency->name);
     FOR_EACH (extra, dependency->extras) {
-        if (!entry || strlist_contains(entry->extras, *extra) ||
-            !tree_charge(reading->collector->tree, entry->lines.count + entry->extras.count))
+        StrList *asked = entry ? &entry->package->extras : NULL;
+        if (!entry || strlist_contains(*asked, *extra) ||
+            !tree_charge(reading->collector->tree, entry->lines.count + asked->count))
             continue;
-        VEC_PUSH(reading->scratch, entry->extras, str_copy(reading->scratch, *extra));
+        VEC_PUSH(reading->collector->arena, *asked, str_copy(reading->collector->arena, *extra));
         if (!entry->waiting)
             VEC_PUSH(reading->scratch, reading->waiting, entry);
         entry->waiting = true;
@@ -105,11 +105,11 @@ static void ask_for_extras(Reading *reading, const Dependency *dependency) {
 static void evaluate(Reading *reading, Entry *entry) {
     Arena *arena = reading->collector->arena, *scratch = arena_create();
     MarkerEnvironment environment = reading->environment;
-    environment.extras = entry->extras;
+    environment.extras = entry->package->extras;
     entry->package->requirements.count = 0;
     FOR_EACH (line, entry->lines) {
         bool telling = str_starts(*line + strspn(*line, " "), "nvidia");
-        if (!telling && !entry->extras.count && str_contains(str_after(*line, ";"), "extra"))
+        if (!telling && !environment.extras.count && str_contains(str_after(*line, ";"), "extra"))
             continue;
         Dependency dependency;
         const char *problem = dependency_parse(scratch, *line, &dependency);

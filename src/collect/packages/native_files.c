@@ -111,7 +111,7 @@ typedef struct {
 
 /* An editable install records the folder of its project as a URL. NULL for any other. */
 static const char *editable_project(Collector *collector, const Package *package) {
-    const char *text = str_ends(package->source, ".dist-info")
+    const char *text = package->direct || package->from_conda
                            ? metadata_file(collector, package, "direct_url.json")
                            : NULL;
     json_t *origin = text ? json_loads(text, 0, NULL) : NULL;
