@@ -22,6 +22,7 @@ static void add_row(Arena *arena, const Row *row, Extensions *all) {
         return;
     const Clause *pin = specifier_pin(extension.framework);
     extension.numbers = pep440_numbers(&extension.version);
+    extension.floor = specifier_floor(extension.framework);
     extension.pinned = pin ? pep440_numbers(&pin->bound) : (Version){0};
     VEC_PUSH(arena, *all, extension);
 }
@@ -58,8 +59,10 @@ const Extension *extension_release(Knowledge *knowledge, const char *package, co
 }
 
 bool extension_accepts(Arena *arena, const Extension *extension, Version framework) {
-    /* Most rows pin another release, and every build is tried against each. */
-    if (version_compare(extension->pinned, framework) != 0)
+    /* Most rows pin another release or ask for a later one, and every build is tried against each.
+     */
+    if (version_compare(extension->pinned, framework) != 0 ||
+        version_compare(framework, extension->floor) < 0)
         return false;
     PackageVersion version = pep440_of(arena, framework);
     return specifier_contains(arena, extension->framework, &version);

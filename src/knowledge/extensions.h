@@ -12,6 +12,7 @@ typedef struct {
     Version numbers;   /* of that */
     const char *needs; /* of the framework, as pip writes a constraint */
     Specifier framework;
+    Version floor;      /* the earliest release that it accepts; may be unknown */
     Version pinned;     /* the release or the series to which that holds it; may be unknown */
     VEC(Version) cudas; /* one, or those of its binaries; none where any will do */
     bool from_source;

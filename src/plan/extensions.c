@@ -40,7 +40,7 @@ static bool index_had_cuda(Knowledge *knowledge, const Extension *extension, con
     if (specifier_pin(extension->framework))
         return true;
     Builds builds = builds_of(knowledge, build->package);
-    Version first = specifier_floor(extension->framework);
+    Version first = extension->floor;
     FOR_EACH (earlier, builds)
         if (build_is_release(earlier, first) && version_agrees(earlier->cuda, build->cuda) &&
             strlist_contains(earlier->channels, "index"))

@@ -188,7 +188,7 @@ bool policy_allows(const IndexPolicy *policy, Builds builds, const Build *build,
     if (policy->other || (policy->exclusive && !held))
         return false;
     FOR_EACH (rival, builds)
-        if (policy->outranks && build_is_release(rival, release) && policy_holds(policy, rival) &&
+        if (policy->outranks && policy_holds(policy, rival) && build_is_release(rival, release) &&
             (!held || version_below(build->cuda, rival->cuda)))
             return false;
     return true;

@@ -39,8 +39,7 @@ static bool matches(Judge *judge, const Row *row, const Component *component) {
     const char *channel = row_text(row, "channel"), *platform = row_text(row, "platform"),
                *gpus = row_text(row, "gpus");
     bool windows = judge->facts->host.platform.os == OS_WINDOWS;
-    return str_equal(row_text(row, "package"), component->name) && was_seen(judge, row) &&
-           within(row_text(row, "version"), component->version.value) &&
+    return was_seen(judge, row) && within(row_text(row, "version"), component->version.value) &&
            within(row_text(row, "cuda"), component->cuda.value) &&
            (!channel || str_equal(channel, "conda") == component->from_conda) &&
            (!platform || str_equal(platform, "windows") == windows) &&
@@ -59,7 +58,8 @@ void judge_known_defects(Judge *judge, const Component *component) {
     Arena *arena = judge->arena;
     Table table = knowledge_table(judge->knowledge, "known_bad.tsv");
     FOR_EACH (row, table) {
-        if (!matches(judge, row, component))
+        if (!str_equal(row_text(row, "package"), component->name) ||
+            !matches(judge, row, component))
             continue;
         Finding *finding = finding_add(
             judge, row_text(row, "symptom") ? CAUSE_KNOWN_BAD_RELEASE : CAUSE_PTX_JIT_STALL,
