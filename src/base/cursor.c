@@ -22,22 +22,35 @@ typedef unsigned char Bytes16 __attribute__((vector_size(16), aligned(1), may_al
 typedef uint64_t Halves __attribute__((vector_size(16)));
 enum { STRIDE = 64 };
 
-/* Where the first byte and the last one match, at each of 16 positions. */
-static Halves candidates(const unsigned char *data, const unsigned char *bytes, size_t length) {
-    return (Halves)((*(const Bytes16 *)data == bytes[0]) &
-                    (*(const Bytes16 *)(data + length - 1) == bytes[length - 1]));
+/* Whether two of the bytes match, at any position of a stride. */
+static inline bool has_pair(const unsigned char *data, const unsigned char *bytes, size_t one,
+                            size_t other) {
+    Halves any = {0};
+    for (size_t i = 0; i < STRIDE; i += sizeof(Bytes16))
+        any |= (Halves)((*(const Bytes16 *)(data + i + one) == bytes[one]) &
+                        (*(const Bytes16 *)(data + i + other) == bytes[other]));
+    return any[0] | any[1];
+}
+
+static bool has_all(const unsigned char *data, const unsigned char *bytes, size_t length) {
+    enum { ENOUGH = 6 };
+    Halves any = {0};
+    for (size_t i = 0; i < STRIDE; i += sizeof(Bytes16)) {
+        Halves all = ~(Halves){0};
+        for (size_t k = 0; k < length && k < ENOUGH; k++)
+            all &= (Halves)(*(const Bytes16 *)(data + i + k) == bytes[k]);
+        any |= all;
+    }
+    return any[0] | any[1];
 }
 
 /* The first position from `at` on at which a stride holds a candidate, or is not whole. */
 static size_t skip_strides(const Cursor *cursor, size_t at, const unsigned char *bytes,
                            size_t length) {
-    for (; cursor->size - at >= STRIDE + length; at += STRIDE) {
-        const unsigned char *data = cursor->data + at;
-        Halves any = candidates(data, bytes, length) | candidates(data + 16, bytes, length) |
-                     candidates(data + 32, bytes, length) | candidates(data + 48, bytes, length);
-        if (any[0] | any[1])
+    for (; cursor->size - at >= STRIDE + length; at += STRIDE)
+        if (has_pair(cursor->data + at, bytes, 0, length > 3 ? length - 2 : length - 1) &&
+            has_all(cursor->data + at, bytes, length))
             break;
-    }
     return at;
 }
 
