@@ -75,6 +75,11 @@ const char *str_shell_quote(Arena *arena, const char *text) {
     return plain ? text : str_format(arena, "'%s'", str_replace(arena, text, "'", "'\\''"));
 }
 
+bool str_equal(const char *a, const char *b) {
+    /* Tables are searched with it, and the first character settles most comparisons. */
+    return a && b && *a == *b && strcmp(a, b) == 0;
+}
+
 bool str_starts(const char *text, const char *prefix) {
     if (!text || !prefix)
         return false;

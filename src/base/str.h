@@ -21,10 +21,7 @@ char *str_replace(Arena *arena, const char *text, const char *old, const char *r
 /* One word for a POSIX shell: as it is where that is safe, else in single quotes. */
 const char *str_shell_quote(Arena *arena, const char *text);
 
-static inline bool str_equal(const char *a, const char *b) {
-    /* Tables are searched with it, and the first character settles most comparisons. */
-    return a && b && *a == *b && __builtin_strcmp(a, b) == 0;
-}
+bool str_equal(const char *a, const char *b);
 bool str_starts(const char *text, const char *prefix);
 bool str_ends(const char *text, const char *suffix);
 bool str_contains(const char *text, const char *piece);

@@ -84,6 +84,15 @@ def force_removed(*names):
 
 CUDA_12_WHEELS = over("nvidia-cudnn-cu12==9.10.2.21", "nvidia-nccl-cu12==2.27.3")
 CASES = {
+    # vLLM pins its torch, so both must be replaced.
+    "vllm-on-old-driver": Case(
+        "vllm",
+        "uv",
+        as_it_is,
+        f"{TORCH}; assert torch.version.cuda < '13'; import vllm._C",
+        CUDNN,
+        driver="535",
+    ),
     # Wheels for two CUDA versions write the same files.
     "cu12-over-cu13-pip": Case("bitsandbytes", "pip", CUDA_12_WHEELS, TORCH_CUDNN, CUDNN),
     "cu12-over-cu13-vllm": Case(
