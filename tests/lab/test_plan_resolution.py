@@ -1,6 +1,8 @@
 """Each command that the tables yield for PyPI or conda-forge, in a dry run of its installer."""
 
+import json
 import os
+import re
 import shlex
 import subprocess
 import sys
@@ -8,7 +10,7 @@ import tempfile
 from concurrent.futures import ThreadPoolExecutor
 
 import pytest
-from packages import LAB, ensure
+from packages import LAB, ensure, micromamba
 from support.tables import numbers, rows_of
 
 AT_ONCE = 6
@@ -32,6 +34,10 @@ def python_for(*rows):
     return f"3.{minors[-1]}" if minors else None
 
 
+def is_of_conda(row):
+    return row.get("channels") == "conda-forge"
+
+
 def requests_of(package):
     """Each release with each CUDA family that it has, and a GPU that it has code for."""
     for name in TABLES:
@@ -44,14 +50,12 @@ def requests_of(package):
             release += ".*" if name == "releases.tsv" and release.count(".") < 2 else ""
             major = row.get("cuda", "-").split(".")[0]
             spelt = {"jax": f"jax[cuda{major}]", "cupy": f"cupy-cuda{major}x"}.get(package, package)
-            tag = (
-                f"+cu{row['cuda'].replace('.', '')}" if row.get("channels") == "conda-forge" else ""
-            )
+            tag = f"+cu{row['cuda'].replace('.', '')}" if is_of_conda(row) else ""
             yield row, f"{spelt}=={release}{tag}", gpu
 
 
 def plans_of(whycuda, row, request, gpu):
-    installer = "conda" if row.get("channels") == "conda-forge" else "uv"
+    installer = "conda" if is_of_conda(row) else "uv"
     newest = python_for(row)
     for minor in range(numbers(newest)[1] if newest else 0, 3, -1):
         for capability in [gpu] if gpu else ["7.5", "6.0"]:
@@ -70,7 +74,7 @@ def dry_run(command, python, folder):
     words = words[len(variables) :]
     if words[:2] == ["conda", "install"] and "--override-channels" in words:
         start = ["micromamba", "--no-rc", "--root-prefix", LAB / ".mamba", "create", "--dry-run"]
-        return [*start, "-qy", "-p", folder / "conda", f"python={python}", *words[2:]], variables
+        return [*start, "-y", "-p", folder / "conda", f"python={python}", *words[2:]], variables
     if words[:3] != ["uv", "pip", "install"] or any("https:" in word for word in words):
         return None
     asked = [*words[3:], "--dry-run", f"--python-version={python}", f"--target={folder}"]
@@ -86,13 +90,16 @@ def failure_of(arguments, variables):
     done = subprocess.run(
         arguments, env=os.environ | variables, capture_output=True, text=True, check=False
     )
-    return done.returncode and " ".join((done.stdout + done.stderr).split())[-600:]
+    said = " ".join((done.stdout + done.stderr).split())[-600:]
+    return f"status {done.returncode}: {said}" if done.returncode else None
 
 
 @pytest.mark.parametrize("package", PACKAGES)
 def test_each_command_resolves(whycuda, scratch, package):
     runs = {}
     for row, request, gpu in requests_of(package):
+        if is_of_conda(row):
+            continue
         python, plans = plans_of(whycuda, row, request, gpu)
         for command in plans[0]["commands"] if plans else []:
             if not (run := dry_run(command, python, scratch)):
@@ -105,3 +112,29 @@ def test_each_command_resolves(whycuda, scratch, package):
     for command, why in failed.items():
         print(f"UNRESOLVED {command}\n    {why}")
     assert not failed
+
+
+OF_CONDA = [each for name in PACKAGES for each in requests_of(name) if is_of_conda(each[0])]
+
+
+@pytest.fixture(scope="module")
+def served():
+    """A mirror may hold only some of conda-forge's builds."""
+    found = json.loads(micromamba("search", "--json", "pytorch"))["result"]["pkgs"]
+    assert found
+    return [f"{each['version']}={each['build']}" for each in found]
+
+
+@pytest.mark.parametrize("asked", OF_CONDA, ids=[request for _, request, _ in OF_CONDA])
+def test_each_command_for_conda_forge_resolves(whycuda, scratch, served, asked):
+    row, request, gpu = asked
+    build = request.partition("==")[2].replace("+cu", "=cuda")
+    minors = [re.search(r"py3(\d+)", each)[1] for each in served if each.startswith(build)]
+    pythons = [f"3.{minor}" for minor in minors if int(minor) <= NEWEST_PYTHON[1]]
+    if not pythons:
+        pytest.skip(f"conda-forge, as it is served here, has no pytorch={build}*")
+    python, plans = plans_of(whycuda, row | {"pythons": " ".join(pythons)}, request, gpu)
+    failure = failure_of(*dry_run(plans[0]["commands"][0], python, scratch))
+    if re.search(rf"pytorch ={build[:4]}.* it requires .* which does not exist", failure or ""):
+        pytest.skip(f"conda-forge, as it is served here, lacks what pytorch={build}* requires")
+    assert not failure
